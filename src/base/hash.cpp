@@ -1,13 +1,9 @@
 #include "base/hash.h"
 
-#include <fmt/core.h>
-#include <xxhash.h>
+#include "base/digest.h"
 
 namespace caret {
 
-std::string ContentHash(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
+std::string ContentHash(std::string_view bytes) { return DigestOf(bytes).hex(); }
 
 }  // namespace caret

@@ -1,0 +1,46 @@
+// The index itself, in this process: in a daemon, or in a command that has none.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+
+#include "index/index.h"
+#include "index/store/coverage.h"
+#include "index/vectors/vector_store.h"
+
+namespace caret {
+
+// Where a repository's index is kept. All of its worktrees get the same folder.
+std::filesystem::path IndexFolderFor(const std::filesystem::path& worktree_root);
+
+// Holds what the worktrees of one repository share. Any thread may call any method.
+class RepositoryIndex {
+ public:
+  enum class Lifetime : uint8_t {
+    kOneCommand,  // It works only when it is asked something.
+    kResident,    // It watches the files, and keeps up with them at idle priority.
+  };
+
+  RepositoryIndex(std::filesystem::path index_folder, Lifetime lifetime);
+  // Stops the background work. No Index that it gave out may be used afterwards.
+  ~RepositoryIndex();
+
+  // The same object for the same `root`, which has no links in it. Never waits for the files.
+  Index& Worktree(const std::filesystem::path& root);
+
+  // Brings the worktree's chunks up to date but embeds none, and lends them to `use` with the
+  // vectors of that embedder. Meanwhile other questions about the worktree may have to wait.
+  void WithChunks(const std::filesystem::path& root, std::string_view embedder_identity,
+                  Progress& progress, const std::stop_token& stop,
+                  const std::function<void(const Coverage& words, VectorStore& vectors)>& use);
+
+  // Whether background work is under way, so that a daemon is not idle.
+  bool busy() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace caret
