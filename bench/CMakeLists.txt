@@ -14,3 +14,6 @@ if(benchmark_FOUND)
   add_executable(kernels_bench kernels_bench.cpp machine_limits.cpp)
   target_link_libraries(kernels_bench PRIVATE caret_engine benchmark::benchmark)
 endif()
+
+add_executable(vectors_bench vectors_bench.cpp)
+target_link_libraries(vectors_bench PRIVATE caret_index)

@@ -12,6 +12,7 @@
 #include <cstdint>
 
 #include "kernels/activation_layout.h"
+#include "kernels/vector_scan.h"
 #include "kernels/weight_format.h"
 
 namespace caret {
@@ -65,6 +66,7 @@ struct Kernels {
   std::array<void (*)(const TileRow&), kActivationFormatCount> quantize;
   std::array<void (*)(const StripProduct&), kWeightTypeCount> multiply;
   void (*attend)(const AttentionTile&);
+  void (*scan_vectors)(const VectorScan&);
 
   // out = values * weights / sqrt(mean(values^2) + epsilon). `out` may be `values`.
   void (*rms_norm)(const float* values, const float* weights, int count, float epsilon, float* out);

@@ -65,6 +65,13 @@ struct Isa {
     return BitCast<Ints>(_mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
   }
 
+  // The query's signs move to the row. A pair is at most 2 * 127 * 127 = 32,258, inside 16 bits.
+  static Ints DotBytes(Ints sums, Words row, Words query) {
+    const auto signs = BitCast<__m256i>(query);
+    return sums + AddPairs(_mm256_maddubs_epi16(_mm256_abs_epi8(signs),
+                                                _mm256_sign_epi8(BitCast<__m256i>(row), signs)));
+  }
+
   // The empty statements pin values to registers: GCC would reorder the sums, and run out of them.
   // Each plane is loaded once for all the tokens, and each input once for all the rows.
   template <int kBits, int kTokens>

@@ -45,6 +45,12 @@ struct Isa {
   }
   static void Narrow(int8_t* to, Ints x) { Store(to, _mm512_cvtepi32_epi8(BitCast<__m512i>(x))); }
 
+  // Of row + 128, which is unsigned.
+  static Ints DotBytes(Ints sums, Words row, Words query) {
+    return BitCast<Ints>(_mm512_dpbusd_epi32(
+        BitCast<__m512i>(sums), BitCast<__m512i>(row ^ 0x80808080U), BitCast<__m512i>(query)));
+  }
+
   // Unsigned by signed bytes, four to a lane, straight into 32 bits: nothing can saturate.
   template <int kBits, int kTokens>
   CARET_INLINE static void Dot(const Words (*planes)[kWidth], const InputGroup* inputs, int first,

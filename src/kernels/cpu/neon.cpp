@@ -40,6 +40,10 @@ struct Isa {
     Store(to, vget_lane_s32(BitCast<int32x2_t>(vmovn_s16(vcombine_s16(shorts, shorts))), 0));
   }
 
+  static Ints DotBytes(Ints sums, Words row, Words query) {
+    return vdotq_s32(sums, BitCast<int8x16_t>(row), BitCast<int8x16_t>(query));
+  }
+
   // Signed by signed bytes into 32 bits; codes below 128 are signed as they are. One load of 16
   // inputs serves four planes.
   template <int kBits, int kTokens>

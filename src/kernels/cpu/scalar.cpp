@@ -149,6 +149,20 @@ void Attend(const AttentionTile& tile) {
   }
 }
 
+void ScanVectors(const VectorScan& scan) {
+  const auto scale_of = [](const std::byte* row) {
+    float scale = 0;
+    std::memcpy(&scale, row, sizeof scale);
+    return scale;
+  };
+  const auto* query = reinterpret_cast<const int8_t*>(scan.query + sizeof(float));
+  for (int index = 0; index < scan.count; ++index) {
+    const auto* codes = reinterpret_cast<const int8_t*>(scan.rows[index] + sizeof(float));
+    const int dot = std::inner_product(codes, codes + scan.code_bytes, query, 0);
+    scan.out[index] = static_cast<float>(dot) * scale_of(scan.rows[index]) * scale_of(scan.query);
+  }
+}
+
 void RmsNorm(const float* values, const float* weights, int count, float epsilon, float* out) {
   const auto squares = static_cast<float>(std::inner_product(values, values + count, values, 0.0));
   const float scale = 1 / std::sqrt(squares / static_cast<float>(count) + epsilon);
@@ -172,6 +186,7 @@ constinit const Kernels kScalarKernels = {
     .quantize = {CopyFloats, Quantize},
     .multiply = Multipliers(std::make_index_sequence<kWeightTypeCount>()),
     .attend = Attend,
+    .scan_vectors = ScanVectors,
     .rms_norm = RmsNorm,
     .to_halves = ToHalves,
     .largest = Largest,

@@ -7,6 +7,7 @@
 #include "kernels/cpu/simd/float_product.h"
 #include "kernels/cpu/simd/int8_product.h"
 #include "kernels/cpu/simd/quantize.h"
+#include "kernels/cpu/simd/vector_scan.h"
 
 namespace caret {
 namespace {
@@ -39,6 +40,7 @@ constexpr Kernels MakeKernels(std::index_sequence<kTypes...> /*types*/) {
       .quantize = {CopyFloats, Quantize},
       .multiply = {Multiply<static_cast<WeightType>(kTypes)>...},
       .attend = Attend,
+      .scan_vectors = ScanVectors,
       .rms_norm = RmsNorm,
       .to_halves = ToHalves,
       .largest = Largest,

@@ -7,6 +7,7 @@
 //   kUnsignedBytes             whether Dot takes 8-bit codes as stored, or wants them signed
 //   kFewRegisters              whether a group's unpacked codes overflow the registers
 //   Dot                        adds the products of kPlanesPerDot planes and some tokens' inputs
+//   DotBytes(sums, row, query) adds the products of signed bytes, four to a lane
 //   Max(a, b)                  b if either is a NaN
 //   and Fma, Round, Largest, Sum, LoadHalves, LoadBrainFloats, StoreHalves and Narrow.
 //
