@@ -1,0 +1,44 @@
+#include "index/search/word_segment.h"
+
+#include <algorithm>
+
+namespace caret {
+
+WordSegment::WordSegment(const Segment& segment)
+    : segment_(&segment),
+      contents_(segment.Items<ContentRecord>(kContentSection, 0, segment.contents().size() + 1)) {}
+
+void WordSegment::Damaged() const { throw DamagedSegment(segment_->path()); }
+
+uint32_t WordSegment::OrdinalOf(uint32_t chunk) const {
+  const auto after = std::ranges::upper_bound(contents_, chunk, {}, &ContentRecord::first_chunk);
+  if (after == contents_.begin() || after == contents_.end()) Damaged();
+  return after - contents_.begin() - 1;
+}
+
+const ChunkRecord& WordSegment::Chunk(uint32_t chunk) const {
+  return segment_->Items<ChunkRecord>(kChunkSection, chunk, 1)[0];
+}
+
+std::span<const ChunkShape> WordSegment::Shapes() const {
+  return segment_->Items<ChunkShape>(kChunkShapeSection, 0, chunk_count());
+}
+
+std::string_view WordSegment::Label(uint32_t offset, WordSection section) const {
+  const uint64_t left = segment_->SectionBytes(section) - offset;
+  const std::string_view bytes =
+      segment_->Bytes(section, offset, std::min<uint64_t>(left, kMaxLabelBytes));
+  return bytes.substr(0, bytes.find('\0'));
+}
+
+std::string_view WordSegment::Postings(TermRange range) const {
+  const std::span<const TermKey> keys = segment_->Items<TermKey>(kTermKeySection);
+  const auto first = std::ranges::lower_bound(keys, range.first);
+  const auto end = std::find_if(first, keys.end(), [&](TermKey key) { return key > range.last; });
+  if (first == end) return {};
+  const auto offsets =
+      segment_->Items<uint32_t>(kTermOffsetSection, first - keys.begin(), end - first + 1);
+  return segment_->Bytes(kPostingSection, offsets.front(), offsets.back() - offsets.front());
+}
+
+}  // namespace caret
