@@ -1,6 +1,11 @@
 // Keeps a snapshot of one worktree current.
+//
+// Invariant: however it came about, a snapshot equals that of a first scan of the same files.
+// Held by FileTreeProperty.*.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -21,6 +26,10 @@ struct FileTreeOptions {
   bool watch = false;
   // Called on a thread of the watcher soon after a change. It must not block.
   std::function<void()> on_change;
+  // Half of the user's inotify watches at the most, whatever this says.
+  size_t max_watches = SIZE_MAX;
+  // With more events than this between two calls of CatchUp(), it looks at every stamp instead.
+  size_t max_events = size_t{1} << 17;
 };
 
 // Any thread may call any method.
@@ -32,6 +41,10 @@ class FileTree {
 
   // Holds every save that finished before this call. With a watcher that has kept up, the cost
   // grows with the change. Otherwise it looks at each file's stamp, and reads those that differ.
+  // If nothing has changed, it is the same pointer as before.
+  //
+  // Throws kInterrupted once `stop` is set; the next call goes on from there. Callers take turns,
+  // and one of idle priority hands its work over to one that is not.
   Snapshot CatchUp(Progress& progress, const std::stop_token& stop);
 
   // Whether CatchUp() would now have little to do. Never waits.
@@ -41,7 +54,7 @@ class FileTree {
   // For people: folders that cannot be read, too few watches and the like.
   std::vector<std::string> problems() const;
 
-  // Does nothing if nothing has changed.
+  // Keeps what CatchUp() last returned. Does nothing if nothing has changed.
   void Save();
 
  private:

@@ -33,7 +33,6 @@ void PairByName(const std::vector<Entry>& before, const std::vector<Entry>& afte
 }
 
 // The depth is bounded by the longest path that the system opens.
-// NOLINTNEXTLINE(misc-no-recursion)
 void Compare(const FolderNode* before, const FolderNode* after, std::string& path,
              const ChangeVisitor& visit) {
   static const FolderNode kEmpty;
@@ -47,7 +46,6 @@ void Compare(const FolderNode* before, const FolderNode* after, std::string& pat
     visit(path, was, is);
     path.resize(length);
   });
-  // NOLINTNEXTLINE(misc-no-recursion)
   PairByName(one.folders, other.folders, [&](const Snapshot* was, const Snapshot* is) {
     path.append(NameOf(is ? *is : *was)) += '/';
     Compare(was ? was->get() : nullptr, is ? is->get() : nullptr, path, visit);
@@ -59,9 +57,12 @@ void Compare(const FolderNode* before, const FolderNode* after, std::string& pat
 
 Snapshot SealFolder(FolderNode folder) {
   const auto by_name = [](const auto& entry) { return NameOf(entry); };
-  std::ranges::sort(folder.files, {}, by_name);
+  if (!std::ranges::is_sorted(folder.files, {}, by_name)) {
+    std::ranges::sort(folder.files, {}, by_name);
+  }
   std::ranges::sort(folder.folders, {}, by_name);
   std::ranges::sort(folder.skipped_folders);
+  std::ranges::sort(folder.unread_folders);
 
   std::string listing;
   const auto list = [&](char kind, std::string_view name, const Digest& digest) {
@@ -81,6 +82,7 @@ Snapshot SealFolder(FolderNode folder) {
     folder.indexed_bytes += child->indexed_bytes;
   }
   for (const std::string& name : folder.skipped_folders) list('-', name, {});
+  for (const std::string& name : folder.unread_folders) list('?', name, {});
   folder.digest = DigestOf(listing);
   return std::make_shared<const FolderNode>(std::move(folder));
 }
@@ -100,6 +102,15 @@ const FileNode* FindFile(const Snapshot& tree, std::string_view path) {
   const size_t name_start = path.rfind('/') + 1;
   const FolderNode* const folder = FindFolder(tree, path.substr(0, name_start));
   return folder != nullptr ? Named(folder->files, path.substr(name_start)) : nullptr;
+}
+
+const FileNode* FileNamed(const std::vector<FileNode>& files, std::string_view name) {
+  return Named(files, name);
+}
+
+Snapshot FolderNamed(const std::vector<Snapshot>& folders, std::string_view name) {
+  const Snapshot* const found = Named(folders, name);
+  return found != nullptr ? *found : nullptr;
 }
 
 void ForEachFile(const Snapshot& tree,

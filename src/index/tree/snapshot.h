@@ -12,25 +12,16 @@
 #include <vector>
 
 #include "base/digest.h"
+#include "base/file_stamp.h"
 
 namespace caret {
 
 // Larger files are listed, and so grep scans them, but are neither read nor indexed.
 inline constexpr uint64_t kMaxIndexedFileBytes = uint64_t{32} << 20;
 
-// What shows that a file is still as it was read.
-struct FileStamp {
-  uint64_t size_bytes = 0;
-  int64_t modified_ns = 0;
-  int64_t changed_ns = 0;
-  uint64_t inode = 0;
-
-  bool operator==(const FileStamp&) const = default;
-};
-
 enum class FileStanding : uint8_t {
   kIndexed,  // ripgrep searches it by default, and `digest` is that of its bytes.
-  kUnread,   // ripgrep searches it by default, but it is too large or cannot be read.
+  kUnread,   // ripgrep searches it by default, but it is too large, unreadable or not chosen.
   kBinary,   // ripgrep opens it by default, and finds a NUL near its start.
   kSkipped,  // Hidden or ignored, in a folder that is neither. A glob or a type may ask for it.
 };
@@ -40,6 +31,9 @@ struct FileNode {
   FileStanding standing = FileStanding::kIndexed;
   Digest digest;
   FileStamp stamp;
+  bool racy = false;  // It was read so soon after a change that its stamp proves nothing.
+
+  bool operator==(const FileNode&) const = default;
 };
 
 struct FolderNode;
@@ -54,6 +48,8 @@ struct FolderNode {
   std::vector<Snapshot> folders;  // Likewise.
   // Hidden, ignored or outside the folders that the user chose, and so not entered. By name.
   std::vector<std::string> skipped_folders;
+  // Those of them that ripgrep enters by default: they were not chosen, or cannot be read.
+  std::vector<std::string> unread_folders;
   uint64_t indexed_files = 0;  // In all beneath it.
   uint64_t indexed_bytes = 0;
 };
@@ -64,6 +60,10 @@ Snapshot SealFolder(FolderNode folder);
 // Null if there is none. The result lives as long as `tree`. The root's path is empty.
 const FileNode* FindFile(const Snapshot& tree, std::string_view path);
 const FolderNode* FindFolder(const Snapshot& tree, std::string_view path);
+
+// Among entries that are sorted by name.
+const FileNode* FileNamed(const std::vector<FileNode>& files, std::string_view name);
+Snapshot FolderNamed(const std::vector<Snapshot>& folders, std::string_view name);
 
 void ForEachFile(const Snapshot& tree,
                  const std::function<void(const std::string& path, const FileNode& file)>& visit);

@@ -7,6 +7,9 @@
 
 namespace caret {
 
+// The worktree's .git, or what that names if it is a file. It need not exist.
+std::filesystem::path OwnGitFolder(const std::filesystem::path& worktree);
+
 // The folder that all worktrees of the repository share, with no links in it. A submodule has its
 // own. None if `worktree` has no .git, or it leads nowhere.
 std::optional<std::filesystem::path> CommonGitFolder(const std::filesystem::path& worktree);

@@ -12,6 +12,8 @@
 
 namespace caret {
 
+inline constexpr size_t kMaxGlobBytes = size_t{1} << 17;
+
 struct GlobSyntax {
   bool ignore_case = false;      // Of ASCII letters.
   bool lone_bracket_ok = false;  // A [ that is never closed stands for itself, as in .gitignore.
@@ -50,6 +52,7 @@ class PathGlob {
   std::vector<State> states_;
   std::string suffix_;
   std::vector<std::bitset<256>> sets_;
+  std::string needle_;       // All that the states take holds this.
   bool any_folder_ = false;  // The pattern was **/ and then one that fits only a name.
 };
 

@@ -37,7 +37,7 @@ class PatternList {
 
   std::vector<Line> lines_;
   // Most lines fix how a path ends, so a path is tried only against those that end as it does.
-  std::unordered_map<uint32_t, std::vector<uint32_t>> by_ending_;
+  std::unordered_map<uint64_t, std::vector<uint32_t>> by_ending_;
   std::vector<uint32_t> open_ended_;
   bool lists_any_ = false;
 };

@@ -8,6 +8,8 @@
 
 namespace caret {
 
+class RuleBook;
+
 // Reads each folder's lists when it first needs them, and keeps them: make one for each request.
 // Any thread may call it.
 class PrivateFiles {
@@ -22,8 +24,7 @@ class PrivateFiles {
   bool Contains(std::string_view path) const;
 
  private:
-  struct Cache;
-  std::unique_ptr<Cache> cache_;
+  std::unique_ptr<RuleBook> rules_;
 };
 
 }  // namespace caret
