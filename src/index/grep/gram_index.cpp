@@ -46,6 +46,9 @@ void MeetSkipped(const FolderNode& folder, std::string& path,
     if (file.standing == FileStanding::kSkipped) meet(file.name, EntryKind::kFile);
   }
   for (const std::string& name : folder.skipped_folders) meet(name, EntryKind::kFolder);
+  for (const std::string& name : folder.unread_folders) {
+    if (!walk.filter.MayBringIn(path + name, EntryKind::kFolder)) walk.met.push_back(path + name);
+  }
   for (const Snapshot& child : folder.folders) {
     path += child->name;
     if (walk.filter.Admits(path, EntryKind::kFolder, Listed::kExcepted)) {
@@ -81,7 +84,7 @@ std::optional<std::vector<std::string>> FindCandidates(const std::filesystem::pa
   for (const std::string& start : starts) {
     if (const FolderNode* folder = FindFolder(coverage.tree(), start)) {
       std::string path = start.empty() ? start : start + '/';
-      if (walk.filter.widens()) MeetSkipped(*folder, path, walk);
+      if (walk.filter.widens() || folder->has_unread_folders) MeetSkipped(*folder, path, walk);
     } else if (FindFile(coverage.tree(), start) != nullptr) {
       named.push_back(start);
     } else {

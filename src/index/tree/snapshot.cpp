@@ -70,6 +70,7 @@ Snapshot SealFolder(FolderNode folder) {
     listing.append(reinterpret_cast<const char*>(&digest), sizeof digest).append(name) += '\0';
   };
   folder.indexed_files = folder.indexed_bytes = 0;
+  folder.has_unread_folders = !folder.unread_folders.empty();
   for (const FileNode& file : folder.files) {
     list(static_cast<char>(file.standing), file.name, file.digest);
     if (file.standing != FileStanding::kIndexed) continue;
@@ -80,6 +81,7 @@ Snapshot SealFolder(FolderNode folder) {
     list('/', child->name, child->digest);
     folder.indexed_files += child->indexed_files;
     folder.indexed_bytes += child->indexed_bytes;
+    folder.has_unread_folders |= child->has_unread_folders;
   }
   for (const std::string& name : folder.skipped_folders) list('-', name, {});
   for (const std::string& name : folder.unread_folders) list('?', name, {});

@@ -52,6 +52,7 @@ struct FolderNode {
   std::vector<std::string> unread_folders;
   uint64_t indexed_files = 0;  // In all beneath it.
   uint64_t indexed_bytes = 0;
+  bool has_unread_folders = false;
 };
 
 // Sorts the entries, and works out the digest and the totals.
