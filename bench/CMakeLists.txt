@@ -6,6 +6,9 @@ target_link_libraries(run_jailed PRIVATE caret_sandbox)
 add_executable(tokenize tokenize.cpp)
 target_link_libraries(tokenize PRIVATE caret_engine)
 
+add_executable(embed_bench embed.cpp)
+target_link_libraries(embed_bench PRIVATE caret_models)
+
 add_executable(pass_bench pass_bench.cpp)
 target_link_libraries(pass_bench PRIVATE caret_engine)
 

@@ -36,6 +36,12 @@ size_t Utf8CharacterBytes(std::string_view text) {
   return prefix.good_bytes == prefix.wanted_bytes ? prefix.good_bytes : 0;
 }
 
+size_t Utf8CharacterCount(std::string_view text) {
+  size_t count = 0;
+  for (const char byte : text) count += (byte & 0xC0) != 0x80 ? 1 : 0;
+  return count;
+}
+
 bool IsValidUtf8(std::string_view text) {
   // Most text is ASCII, which can be passed eight bytes at a time.
   for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {

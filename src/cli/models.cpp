@@ -98,7 +98,7 @@ CachedModel PullNamed(const std::string& name, const HubSettings& settings) {
   const std::optional<ModelSpec> configured = ConfiguredModel(*role);
   if (!configured) return PullDefault(*role, settings, progress);
   if (const auto* model = std::get_if<HubModel>(&*configured)) {
-    return PullModel(settings, *model, progress);
+    return PullModel(settings, *model, progress, role->kind);
   }
   if (!std::holds_alternative<std::filesystem::path>(*configured)) {
     throw Error(Code::kBadInput, "there is nothing to download: {} sets {} = \"{}\"",

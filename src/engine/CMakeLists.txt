@@ -5,4 +5,5 @@ caret_library(engine caret_kernels nlohmann_json::nlohmann_json PkgConfig::PCRE2
               PkgConfig::UTF8PROC)
 
 # Their plain loops run for every token of every layer, and -O2 leaves those scalar.
-set_source_files_properties(attention.cpp transformer.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(attention.cpp transformer.cpp embedding/bert.cpp
+                            PROPERTIES COMPILE_OPTIONS -O3)

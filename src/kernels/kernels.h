@@ -62,6 +62,17 @@ struct AttentionTile {
   float* out;          // [rows][head_size].
 };
 
+// A weighted sum of some rows of a table that is kept as its file has it, at any alignment.
+struct RowSum {
+  const std::byte* table;
+  WeightType type;  // One of the float formats.
+  int columns;
+  const int32_t* rows;
+  const float* weights;  // One for each of `rows`.
+  int count;
+  float* out;
+};
+
 struct Kernels {
   std::array<void (*)(const TileRow&), kActivationFormatCount> quantize;
   std::array<void (*)(const StripProduct&), kWeightTypeCount> multiply;
@@ -70,6 +81,12 @@ struct Kernels {
 
   // out = values * weights / sqrt(mean(values^2) + epsilon). `out` may be `values`.
   void (*rms_norm)(const float* values, const float* weights, int count, float epsilon, float* out);
+  // In place: (values - mean) * weights / sqrt(variance + epsilon) + biases.
+  void (*layer_norm)(float* values, const float* weights, const float* biases, int count,
+                     float epsilon);
+  // In place: x * (1 + erf(x / sqrt(2))) / 2, to within 2e-6. `count` is a multiple of 32.
+  void (*gelu)(float* values, int count);
+  void (*sum_rows)(const RowSum&);
   // `count` is a multiple of 32. Saturates at the largest finite half.
   void (*to_halves)(const float* values, int count, uint16_t* out);
   // Skips NaNs; minus infinity if nothing is left.

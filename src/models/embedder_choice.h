@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/progress.h"
 #include "models/embedder.h"
 
 namespace caret {
@@ -23,7 +24,15 @@ struct EmbedderChoice {
   bool operator==(const EmbedderChoice&) const = default;
 };
 
-// Null for no model.
+// What --model says, or else config.toml, or else the best default that can be had. Downloads it
+// unless it is cached. Empty for `none`. Throws for a model that cannot embed.
+EmbedderChoice ChooseEmbedder(const std::string& flag, Progress& progress);
+
+// As ChooseEmbedder() with no flag, but empty if the model would have to be downloaded. It takes
+// about a millisecond, and sends nothing.
+EmbedderChoice EmbedderAtHand();
+
+// Null for no model. Opening a local model again takes some tens of milliseconds.
 std::shared_ptr<Embedder> OpenEmbedder(const EmbedderChoice& choice);
 
 }  // namespace caret

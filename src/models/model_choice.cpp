@@ -13,7 +13,7 @@ struct CachedDefault {
 
 std::optional<CachedDefault> BestCachedDefault(const Role& role, const HubSettings& settings) {
   for (size_t rank = 0; rank < role.defaults.size(); ++rank) {
-    if (auto cached = FindCachedModel(settings, role.defaults[rank])) {
+    if (auto cached = FindCachedModel(settings, role.defaults[rank], role.kind)) {
       return CachedDefault{rank, std::move(*cached)};
     }
   }
@@ -21,10 +21,10 @@ std::optional<CachedDefault> BestCachedDefault(const Role& role, const HubSettin
 }
 
 // Nullopt if the hub refuses it.
-std::optional<CachedModel> TryPull(const HubModel& model, const HubSettings& settings,
+std::optional<CachedModel> TryPull(const HubModel& model, ModelKind kind, const HubSettings& settings,
                                    Setbacks& setbacks, Progress& progress) {
   try {
-    return PullModel(settings, model, progress);
+    return PullModel(settings, model, progress, kind);
   } catch (const HubRefusal& refusal) {
     progress.Note(fmt::format("Skipping a default model: {}", refusal.what()));
     setbacks.Record(model, Setbacks::kAfterRefusal);
@@ -33,13 +33,13 @@ std::optional<CachedModel> TryPull(const HubModel& model, const HubSettings& set
 }
 
 // Nullopt if none of `better` can be had, for whatever reason.
-std::optional<CachedModel> TryUpgrade(std::span<const HubModel> better, const HubSettings& settings,
+std::optional<CachedModel> TryUpgrade(std::span<const HubModel> better, ModelKind kind, const HubSettings& settings,
                                       Progress& progress) {
   Setbacks setbacks(settings.endpoint, Setbacks::Clock::now());
   try {
     for (const HubModel& model : better) {
       if (setbacks.Holds(model)) continue;
-      if (auto pulled = TryPull(model, settings, setbacks, progress)) return pulled;
+      if (auto pulled = TryPull(model, kind, settings, setbacks, progress)) return pulled;
     }
   } catch (const Error& error) {
     if (error.code() == Code::kInterrupted) throw;
@@ -65,14 +65,14 @@ CachedModel ChooseDefault(const Role& role, const HubSettings& settings, Progres
     }
   }
   if (fallback->rank == 0 || settings.offline) return fallback->cached;
-  return TryUpgrade(std::span(role.defaults).first(fallback->rank), settings, progress)
+  return TryUpgrade(std::span(role.defaults).first(fallback->rank), role.kind, settings, progress)
       .value_or(fallback->cached);
 }
 
-ChosenModel Obtain(const ModelSpec& spec, const HubSettings& settings, Progress& progress) {
+ChosenModel Obtain(const ModelSpec& spec, ModelKind kind, const HubSettings& settings, Progress& progress) {
   if (const auto* model = std::get_if<HubModel>(&spec)) {
-    std::optional<CachedModel> cached = FindCachedModel(settings, *model);
-    if (!cached) cached = PullModel(settings, *model, progress);
+    std::optional<CachedModel> cached = FindCachedModel(settings, *model, kind);
+    if (!cached) cached = PullModel(settings, *model, progress, kind);
     return {cached->model.name(), cached->path, true};
   }
   const auto& path = std::get<std::filesystem::path>(spec);
@@ -91,7 +91,7 @@ std::optional<ModelSpec> AskedModel(const std::string& flag, const Role& role) {
 
 ChosenModel ChooseModel(const std::optional<ModelSpec>& asked, const Role& role,
                         const HubSettings& settings, Progress& progress) {
-  if (asked) return Obtain(*asked, settings, progress);
+  if (asked) return Obtain(*asked, role.kind, settings, progress);
 
   const CachedModel chosen = ChooseDefault(role, settings, progress);
   if (const HubModel& best = role.defaults.front(); chosen.model.repository != best.repository) {
@@ -107,7 +107,7 @@ CachedModel PullDefault(const Role& role, const HubSettings& settings, Progress&
   }
   Setbacks setbacks(settings.endpoint, Setbacks::Clock::now());
   for (const HubModel& model : role.defaults) {
-    if (auto pulled = TryPull(model, settings, setbacks, progress)) return *pulled;
+    if (auto pulled = TryPull(model, role.kind, settings, setbacks, progress)) return *pulled;
   }
   throw HubRefusal(Code::kNotFound,
                    "the hub refused every default model for '{}'. Name one with --model, or in {}",
@@ -120,7 +120,7 @@ RoleStatus StatusOf(const Role& role, const HubSettings& settings) {
   if (!configured) {
     if (const auto best = BestCachedDefault(role, settings)) status.at_hand = best->cached.model;
   } else if (const auto* model = std::get_if<HubModel>(&*configured)) {
-    if (const auto cached = FindCachedModel(settings, *model)) status.at_hand = cached->model;
+    if (const auto cached = FindCachedModel(settings, *model, role.kind)) status.at_hand = cached->model;
   } else {
     status.at_hand = configured;
   }

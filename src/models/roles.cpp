@@ -12,6 +12,9 @@ std::span<const Role> Roles() {
        {{"Qwen/Qwen2.5-Coder-0.5B"},
         {"HuggingFaceTB/SmolLM2-360M-Instruct"},
         {"HuggingFaceTB/SmolLM2-135M-Instruct"}}},
+      {"embed",
+       {{"minishlab/potion-code-16M-v2"}, {"sentence-transformers/all-MiniLM-L6-v2"}},
+       ModelKind::kEmbedding},
   };
   return kRoles;
 }

@@ -13,6 +13,7 @@ namespace caret {
 struct Role {
   std::string_view name;
   std::vector<HubModel> defaults;  // Best first.
+  ModelKind kind = ModelKind::kLanguage;
 };
 
 std::span<const Role> Roles();
@@ -20,7 +21,7 @@ std::span<const Role> Roles();
 // Null if there is none of that name.
 const Role* FindRole(std::string_view name);
 
-// "edit, tab"
+// "edit, tab, embed"
 std::string RoleNames();
 
 }  // namespace caret

@@ -64,9 +64,7 @@ void CheckSize(std::string_view text, const std::filesystem::path& path) {
               FormatBytes(text.size()), FormatBytes(kMaxBytes));
 }
 
-}  // namespace
-
-nlohmann::json ParseJsonObject(std::string_view text, const std::filesystem::path& path) {
+nlohmann::json Parse(std::string_view text, const std::filesystem::path& path) {
   CheckSize(text, path);
   nlohmann::json value;
   try {
@@ -78,19 +76,37 @@ nlohmann::json ParseJsonObject(std::string_view text, const std::filesystem::pat
     throw Error(Code::kBadModel, "{} has damaged JSON: {}. Correct it, or download it again.",
                 path.native(), ReplaceInvalidUtf8(reason.substr(0, reason.find("; last read"))));
   }
-  if (!value.is_object()) throw Error(Code::kBadModel, "{} holds no JSON object.", path.native());
   return value;
 }
 
-nlohmann::json ReadJsonFile(const std::filesystem::path& path) {
+nlohmann::json Read(const std::filesystem::path& path) {
   const MappedFile file(path);
   const std::string_view text = file.text();
   RefuseImpostor(path, text);
   CheckSize(text, path);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    return ParseJsonObject(EscapeUtf16(text), path);
+    return Parse(EscapeUtf16(text), path);
   }
-  return ParseJsonObject(text, path);
+  return Parse(text, path);
+}
+
+nlohmann::json AsObject(nlohmann::json value, const std::filesystem::path& path) {
+  if (!value.is_object()) throw Error(Code::kBadModel, "{} holds no JSON object.", path.native());
+  return value;
+}
+
+}  // namespace
+
+nlohmann::json ParseJsonObject(std::string_view text, const std::filesystem::path& path) {
+  return AsObject(Parse(text, path), path);
+}
+
+nlohmann::json ReadJsonFile(const std::filesystem::path& path) { return AsObject(Read(path), path); }
+
+nlohmann::json ReadJsonListFile(const std::filesystem::path& path) {
+  nlohmann::json value = Read(path);
+  if (!value.is_array()) throw Error(Code::kBadModel, "{} holds no JSON list.", path.native());
+  return value;
 }
 
 }  // namespace caret

@@ -14,4 +14,7 @@ nlohmann::json ParseJsonObject(std::string_view text, const std::filesystem::pat
 // The same for a whole file, which may also be UTF-16. Throws kNotFound if it is missing.
 nlohmann::json ReadJsonFile(const std::filesystem::path& path);
 
+// The same for a file that holds one array.
+nlohmann::json ReadJsonListFile(const std::filesystem::path& path);
+
 }  // namespace caret

@@ -58,10 +58,13 @@ class TensorTable {
   void Discard(const std::string& name) { tensors_.erase(name); }
   std::optional<std::string> AnyLeft() const;
 
- private:
+  // For a tensor of a format that only the caller reads. It has no zero dimension, and nothing
+  // else is checked.
   const ListedTensor& Find(const std::string& name) const;
+  // How a message about it begins.
   std::string Describe(const std::string& name) const;
 
+ private:
   std::vector<std::filesystem::path> files_;
   std::shared_ptr<const void> mappings_;
   std::map<std::string, ListedTensor> tensors_;

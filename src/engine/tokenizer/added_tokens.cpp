@@ -10,22 +10,24 @@ size_t Edge(size_t node, char byte) { return node * 256 + static_cast<uint8_t>(b
 
 }  // namespace
 
-AddedTokens::AddedTokens(const Vocabulary& vocabulary) : tokens_(1) {
+AddedTokens::AddedTokens(const Vocabulary& vocabulary) : AddedTokens() {
   for (Token token = 0; token < vocabulary.size(); ++token) {
-    if (vocabulary.Kind(token) != TokenKind::kAdded) continue;
-    const std::string_view name = vocabulary.Bytes(token);
-    if (name.size() > kMaxNameBytes) {
-      throw Error(Code::kBadModel, "added token {} has {} bytes, and the most is {}", token,
-                  name.size(), kMaxNameBytes);
-    }
-    first_bytes_.set(static_cast<uint8_t>(name.front()));
-    size_t node = 0;
-    for (const char byte : name) {
-      node = children_.try_emplace(Edge(node, byte), tokens_.size()).first->second;
-      if (node == tokens_.size()) tokens_.emplace_back();
-    }
-    if (!tokens_[node]) tokens_[node] = token;
+    if (vocabulary.Kind(token) == TokenKind::kAdded) Add(vocabulary.Bytes(token), token);
   }
+}
+
+void AddedTokens::Add(std::string_view name, Token token) {
+  if (name.size() > kMaxNameBytes) {
+    throw Error(Code::kBadModel, "added token {} has {} bytes, and the most is {}", token,
+                name.size(), kMaxNameBytes);
+  }
+  first_bytes_.set(static_cast<uint8_t>(name.front()));
+  size_t node = 0;
+  for (const char byte : name) {
+    node = children_.try_emplace(Edge(node, byte), tokens_.size()).first->second;
+    if (node == tokens_.size()) tokens_.emplace_back();
+  }
+  if (!tokens_[node]) tokens_[node] = token;
 }
 
 std::optional<AddedTokens::Match> AddedTokens::FindIn(std::string_view text) const {

@@ -1,6 +1,6 @@
 // Finds the tokens that were added to a vocabulary by name, such as <think>, in text.
 //
-// A trie, so the cost does not grow with their number. Immutable.
+// A trie, so the cost does not grow with their number.
 #pragma once
 
 #include <bitset>
@@ -21,8 +21,13 @@ class AddedTokens {
     Token token;
   };
 
-  // Leaves out the control tokens. Throws kBadModel for a name of absurd length.
+  AddedTokens() : tokens_(1) {}
+  // Leaves out the control tokens.
   explicit AddedTokens(const Vocabulary& vocabulary);
+
+  // `name` is not empty. Throws kBadModel if it is of absurd length.
+  void Add(std::string_view name, Token token);
+  bool empty() const { return children_.empty(); }
 
   // The longest of those that start first.
   std::optional<Match> FindIn(std::string_view text) const;

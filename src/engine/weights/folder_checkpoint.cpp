@@ -2,11 +2,12 @@
 #include <nlohmann/json.hpp>
 #include <numbers>
 
+#include "engine/embedding/folder.h"
 #include "engine/files/excerpt.h"
 #include "engine/files/json_file.h"
 #include "engine/files/safetensors.h"
 #include "engine/weights/checkpoint.h"
-#include "engine/weights/settings.h"
+#include "engine/weights/json_settings.h"
 
 namespace caret {
 namespace {
@@ -42,48 +43,13 @@ constexpr TensorNames kNames = {
     .down = "mlp.down_proj",
 };
 
-// One object of config.json. A null counts as missing.
-class JsonSettings : public Settings {
- public:
-  JsonSettings(fs::path path, json object)
-      : Settings(std::move(path)), object_(std::move(object)) {}
-
-  std::optional<int64_t> Integer(std::string_view key) const override {
-    return Get<int64_t>(key, &json::is_number_integer, "an integer");
+JsonSettings ReadConfig(const fs::path& folder, const fs::path& name) {
+  if (IsEmbeddingFolder(folder)) {
+    throw Error(Code::kUnsupported,
+                "{} is an embedding model, which cannot write text. It is for caret index, caret "
+                "search and /v1/embeddings.",
+                name.native());
   }
-  std::optional<double> Number(std::string_view key) const override {
-    return Get<double>(key, &json::is_number, "a number");
-  }
-  std::optional<std::string> String(std::string_view key) const {
-    return Get<std::string>(key, &json::is_string, "a string");
-  }
-  bool IsSet(std::string_view key) const {
-    return Get<bool>(key, &json::is_boolean, "true or false").value_or(false);
-  }
-  std::optional<json> List(std::string_view key) const {
-    return Get<json>(key, &json::is_array, "a list");
-  }
-  std::optional<JsonSettings> Section(std::string_view key) const {
-    std::optional<json> section = Get<json>(key, &json::is_object, "an object");
-    if (!section || section->empty()) return std::nullopt;
-    return JsonSettings(file(), std::move(*section));
-  }
-
- private:
-  template <class T>
-  std::optional<T> Get(std::string_view key, bool (json::*has_type)() const,
-                       std::string_view wanted) const {
-    const auto found = object_.find(std::string(key));
-    if (found == object_.end() || found->is_null()) return std::nullopt;
-    if (((*found).*has_type)()) return std::make_optional<T>(found->get<T>());
-    throw Error(Code::kBadModel, "{}: key '{}' has the wrong type; it should be {}.",
-                file().native(), key, wanted);
-  }
-
-  json object_;
-};
-
-JsonSettings ReadConfig(const fs::path& folder) {
   const fs::path path = folder / "config.json";
   std::error_code error;
   if (fs::exists(path, error) || error) return {path, ReadJsonFile(path)};
@@ -191,11 +157,11 @@ void KeepOneTiedMatrix(Checkpoint& checkpoint) {
 }  // namespace
 
 void RequireRunnableFolder(const fs::path& folder, const fs::path& name) {
-  RunnableArchitecture(ReadConfig(folder), name);
+  RunnableArchitecture(ReadConfig(folder, name), name);
 }
 
 Checkpoint OpenFolderCheckpoint(const fs::path& folder) {
-  const JsonSettings settings = ReadConfig(folder);
+  const JsonSettings settings = ReadConfig(folder, folder);
   const Architecture& architecture = RunnableArchitecture(settings, folder);
   ModelConfig config = settings.Shape(kKeys, architecture.default_head_size);
   const int layer_count = settings.Count("num_hidden_layers", kMaxLayers);

@@ -133,6 +133,15 @@ uint64_t PackedBytes(std::span<const PackJob> jobs) {
   return bytes;
 }
 
+void PlacePacked(std::span<const PackJob> jobs, std::span<PackedMatrix* const> targets,
+                 const std::byte* packed) {
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    const PackJob& job = jobs[i];
+    *targets[i] = {job.type, job.source.rows, job.source.columns, packed};
+    packed += PackedBytes(job);
+  }
+}
+
 void Pack(std::span<const PackJob> jobs, const std::function<void(std::string_view)>& write,
           Progress& progress) {
   Batcher batcher(jobs, write, progress);

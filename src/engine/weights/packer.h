@@ -32,6 +32,10 @@ constexpr int InterleavedRow(int row, int group) {
 uint64_t PackedBytes(const PackJob& job);
 uint64_t PackedBytes(std::span<const PackJob> jobs);
 
+// Points each job's target at its matrix in what Pack() wrote.
+void PlacePacked(std::span<const PackJob> jobs, std::span<PackedMatrix* const> targets,
+                 const std::byte* packed);
+
 // Gives `write` the matrices back to back, in pieces of which all but the last are a multiple of
 // kHugePageBytes. Uses every core, and under 100 MB however large the model. Throws kInterrupted.
 void Pack(std::span<const PackJob> jobs, const std::function<void(std::string_view)>& write,

@@ -47,7 +47,6 @@ class Settings {
   // The error, of kUnsupported, for a model that uses `feature`.
   Error Unsupported(std::string_view feature) const;
 
- protected:
   const std::filesystem::path& file() const { return file_; }
 
  private:

@@ -43,13 +43,7 @@ class Assembler {
   const std::vector<PackJob>& jobs() const { return jobs_; }
 
   // Points the matrices into the jobs' output.
-  void Place(const std::byte* packed) const {
-    for (size_t i = 0; i < jobs_.size(); ++i) {
-      const PackJob& job = jobs_[i];
-      *targets_[i] = {job.type, job.source.rows, job.source.columns, packed};
-      packed += PackedBytes(job);
-    }
-  }
+  void Place(const std::byte* packed) const { PlacePacked(jobs_, targets_, packed); }
 
  private:
   void TakeAttention(LayerWeights& layer) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
@@ -169,6 +170,33 @@ void RmsNorm(const float* values, const float* weights, int count, float epsilon
   for (int i = 0; i < count; ++i) out[i] = values[i] * scale * weights[i];
 }
 
+void LayerNorm(float* values, const float* weights, const float* biases, int count, float epsilon) {
+  const auto mean = static_cast<float>(std::accumulate(values, values + count, 0.0) / count);
+  for (int i = 0; i < count; ++i) values[i] -= mean;
+  RmsNorm(values, weights, count, epsilon, values);
+  for (int i = 0; i < count; ++i) values[i] += biases[i];
+}
+
+void Gelu(float* values, int count) {
+  for (int i = 0; i < count; ++i) {
+    values[i] *= std::erfc(-values[i] / std::numbers::sqrt2_v<float>) / 2;
+  }
+}
+
+void SumRows(const RowSum& sum) {
+  const size_t number_bytes = FormatOf(sum.type).block_bytes;
+  std::fill_n(sum.out, sum.columns, 0);
+  for (int i = 0; i < sum.count; ++i) {
+    const std::byte* row = sum.table + number_bytes * sum.columns * sum.rows[i];
+    for (int first = 0; first < sum.columns; first += 32) {
+      std::array<float, 32> room;
+      const auto line = std::span(room).first(std::min(32, sum.columns - first));
+      WidenFloats(sum.type, row + first * number_bytes, line);
+      for (size_t at = 0; at < line.size(); ++at) sum.out[first + at] += line[at] * sum.weights[i];
+    }
+  }
+}
+
 void ToHalves(const float* values, int count, uint16_t* out) {
   for (int i = 0; i < count; ++i) {
     out[i] = FloatToHalf(std::clamp(values[i], -kLargestHalf, kLargestHalf));
@@ -188,6 +216,9 @@ constinit const Kernels kScalarKernels = {
     .attend = Attend,
     .scan_vectors = ScanVectors,
     .rms_norm = RmsNorm,
+    .layer_norm = LayerNorm,
+    .gelu = Gelu,
+    .sum_rows = SumRows,
     .to_halves = ToHalves,
     .largest = Largest,
     .exponentiate = Exponentiate,

@@ -116,6 +116,11 @@ void CachedRepository::Link(const std::string& etag, const std::string& commit,
   if (error) throw Error(Code::kIo, "cannot create {}: {}", link.native(), error.message());
 }
 
+void CachedRepository::NoteAbsence(const std::string& commit, const std::string& file) const {
+  CreateFolders(AbsenceNote(commit, file).parent_path());
+  Replace(AbsenceNote(commit, file), "");
+}
+
 void CachedRepository::SetMain(const std::string& commit) const {
   if (ReadRef(folder_ / "refs/main") != commit) Replace(folder_ / "refs/main", commit);
 }

@@ -3,6 +3,7 @@
 //   models--ORG--NAME/blobs/ETAG              a file's bytes; ETAG.incomplete while they arrive
 //   models--ORG--NAME/snapshots/COMMIT/FILE   a relative link to its blob
 //   models--ORG--NAME/refs/main               COMMIT, with no newline
+//   models--ORG--NAME/.no_exist/COMMIT/FILE   empty; says that the commit has no such file
 //   .locks/models--ORG--NAME/ETAG.lock        flocked by whoever writes that blob
 //
 // Nothing here uses the network.
@@ -43,6 +44,9 @@ class CachedRepository {
   std::filesystem::path Snapshot(const std::string& commit) const {
     return folder_ / "snapshots" / commit;
   }
+  std::filesystem::path AbsenceNote(const std::string& commit, const std::string& file) const {
+    return folder_ / ".no_exist" / commit / file;
+  }
   std::filesystem::path LockFolder() const { return cache_folder_ / ".locks" / folder_.filename(); }
 
   // The snapshot of main and then its earlier ones, newest first. None of another branch or tag.
@@ -55,6 +59,7 @@ class CachedRepository {
   void Create() const;
   // Puts a blob in a snapshot.
   void Link(const std::string& etag, const std::string& commit, const std::string& file) const;
+  void NoteAbsence(const std::string& commit, const std::string& file) const;
   void SetMain(const std::string& commit) const;
 
  private:

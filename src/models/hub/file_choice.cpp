@@ -11,9 +11,12 @@
 namespace caret {
 namespace {
 
-constexpr std::array kDescriptionFiles = {kConfigFile,           "generation_config.json",
-                                          "tokenizer.json",      "tokenizer_config.json",
-                                          "chat_template.jinja", "chat_template.json"};
+constexpr const char* kSentenceConfigFile = "config_sentence_transformers.json";
+// Those that mark an embedding model come before the config, which is checked as it arrives.
+constexpr std::array kDescriptionFiles = {
+    kModulesFile, kSentenceConfigFile, "sentence_bert_config.json", "1_Pooling/config.json",
+    kConfigFile, "generation_config.json", "tokenizer.json", "tokenizer_config.json",
+    "chat_template.jinja", "chat_template.json"};
 constexpr const char* kUnshardedFile = "model.safetensors";
 
 // Most useful first. Q4_K_M is the usual balance of size and quality. Q4_0 and Q5_0 come late
@@ -92,18 +95,23 @@ std::optional<std::string> BestGguf(const std::vector<std::string>& names) {
 FileChoice ChooseFiles(const HubModel& model, const std::set<std::string>& available) {
   if (!model.file.empty()) return ChooseNamedGguf(model, available);
 
-  const bool unsharded = available.contains(kUnshardedFile);
+  // sentence-transformers saves a static model with no config, and once did so in a folder.
+  const std::string nested = "0_StaticEmbedding/";
+  const std::string folder = available.contains(nested + kUnshardedFile) ? nested : "";
+  const bool unsharded = available.contains(folder + kUnshardedFile);
+  const bool described = available.contains(kConfigFile) || available.contains(kSentenceConfigFile);
   const char* const missing = !unsharded && !available.contains(kShardIndexFile) ? kUnshardedFile
-                              : !available.contains(kConfigFile)                 ? kConfigFile
-                              : !available.contains("tokenizer.json")            ? "tokenizer.json"
+                              : !described ? kConfigFile
+                              : !available.contains(folder + "tokenizer.json") ? "tokenizer.json"
                                                                                  : nullptr;
   if (missing == nullptr) {
     FileChoice choice;
     for (const char* name : kDescriptionFiles) {
       if (available.contains(name)) choice.descriptions.emplace_back(name);
     }
+    if (!folder.empty()) choice.descriptions.push_back(folder + "tokenizer.json");
     if (unsharded) {
-      choice.weights.emplace_back(kUnshardedFile);
+      choice.weights.push_back(folder + kUnshardedFile);
     } else {
       choice.descriptions.emplace_back(kShardIndexFile);
     }

@@ -14,6 +14,7 @@
 namespace caret {
 
 inline constexpr const char* kConfigFile = "config.json";
+inline constexpr const char* kModulesFile = "modules.json";
 inline constexpr const char* kShardIndexFile = "model.safetensors.index.json";
 
 struct FileChoice {

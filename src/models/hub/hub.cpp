@@ -1,6 +1,8 @@
 #include "models/hub/hub.h"
 
 #include "base/units.h"
+#include "engine/embedding/folder.h"
+#include "engine/embedding/word_piece.h"
 #include "engine/weights/checkpoint.h"
 #include "models/hub/download.h"
 #include "models/hub/file_choice.h"
@@ -19,15 +21,34 @@ void RequireSpace(const CachedRepository& cache, uint64_t bytes) {
               FormatBytes(free_bytes));
 }
 
-}  // namespace
-
-std::optional<CachedModel> FindCachedModel(const HubSettings& settings, const HubModel& model) {
-  return CachedRepository(settings.cache_folder, model.repository).Find(model.file);
+// transformers fetches a BERT model without the files of sentence-transformers.
+bool HasEmbeddingSettings(const CachedRepository& cache, const std::filesystem::path& snapshot) {
+  try {
+    std::error_code unreadable;
+    return ReadEmbeddingFolder(snapshot, snapshot).is_static ||
+           exists(snapshot / kModulesFile, unreadable) ||
+           exists(cache.AbsenceNote(snapshot.filename(), kModulesFile), unreadable);
+  } catch (const Error& error) {
+    return error.code() != Code::kNotFound;  // A download would not mend the rest.
+  }
 }
 
-CachedModel PullModel(const HubSettings& settings, const HubModel& model, Progress& progress) {
+}  // namespace
+
+std::optional<CachedModel> FindCachedModel(const HubSettings& settings, const HubModel& model,
+                                           ModelKind kind) {
+  const CachedRepository cache(settings.cache_folder, model.repository);
+  std::optional<CachedModel> cached = cache.Find(model.file);
+  if (cached && kind == ModelKind::kEmbedding && !HasEmbeddingSettings(cache, cached->path)) {
+    return std::nullopt;
+  }
+  return cached;
+}
+
+CachedModel PullModel(const HubSettings& settings, const HubModel& model, Progress& progress,
+                      ModelKind kind) {
   if (settings.offline) {
-    if (auto cached = FindCachedModel(settings, model)) return *cached;
+    if (auto cached = FindCachedModel(settings, model, kind)) return *cached;
     throw Error(Code::kNetwork, "{} is not in {}, and HF_HUB_OFFLINE is set", model.name(),
                 settings.cache_folder.native());
   }
@@ -39,6 +60,11 @@ CachedModel PullModel(const HubSettings& settings, const HubModel& model, Progre
   CachedModel pulled{.model = model, .path = choice.PathIn(snapshot)};
   if (choice.is_gguf()) pulled.model.file = choice.weights.front();
 
+  const auto embeds = [&] {
+    return kind == ModelKind::kEmbedding || (kind == ModelKind::kAny && IsEmbeddingFolder(snapshot));
+  };
+  if (choice.is_gguf() && embeds()) RefuseAsEmbedder(model.spec(), "a GGUF model");
+
   // The weights come last, so a snapshot that has them has the rest.
   for (const std::string& name : choice.descriptions) {
     const HubFile file = hub.Describe(main.commit, name);
@@ -46,7 +72,11 @@ CachedModel PullModel(const HubSettings& settings, const HubModel& model, Progre
     RequireSpace(cache, MissingBytes(cache, {&file, 1}));
     DownloadFile(hub, cache, file, progress);
     pulled.files.push_back(snapshot / name);
-    if (name == kConfigFile) RequireRunnableFolder(snapshot, model.spec());
+    if (name == kConfigFile && !embeds()) RequireRunnableFolder(snapshot, model.spec());
+  }
+  if (embeds()) {
+    ReadWordPiece(ReadEmbeddingFolder(snapshot, model.spec()).path);
+    if (!main.files.contains(kModulesFile)) cache.NoteAbsence(main.commit, kModulesFile);
   }
   if (choice.is_gguf() && !main.gguf_architecture.empty()) {
     FindArchitecture(main.gguf_architecture, model.spec());

@@ -1,12 +1,16 @@
 // The name of a model on a Hugging Face hub.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "base/error.h"
 
 namespace caret {
+
+// What a model is wanted for.
+enum class ModelKind : uint8_t { kAny, kLanguage, kEmbedding };
 
 // Both parts have been checked, and are safe to use in a path.
 struct HubModel {

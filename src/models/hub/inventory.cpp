@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/embedding/folder.h"
 #include "engine/weights/checkpoint.h"
 #include "models/hub/cached_repository.h"
 #include "models/hub/file_choice.h"
@@ -13,7 +14,11 @@ namespace fs = std::filesystem;
 
 bool IsRunnableFolder(const CachedModel& cached) {
   try {
-    RequireRunnableFolder(cached.path, cached.model.spec());
+    if (IsEmbeddingFolder(cached.path)) {
+      ReadEmbeddingFolder(cached.path, cached.model.spec());
+    } else {
+      RequireRunnableFolder(cached.path, cached.model.spec());
+    }
     return true;
   } catch (const Error&) {
     return false;

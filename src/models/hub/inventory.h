@@ -16,7 +16,7 @@ struct InventoryEntry {
   bool partial = false;  // The unfinished downloads of a repository, rather than a model.
 };
 
-// By name. Leaves out other programs' models whose architecture we cannot run, such as BERT.
+// By name. Leaves out other programs' models whose architecture we cannot run, such as T5.
 std::vector<InventoryEntry> ListCache(const std::filesystem::path& cache_folder);
 
 // With a file named, removes its parts and those of their blobs that no other file uses. Otherwise

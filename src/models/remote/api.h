@@ -41,6 +41,7 @@ struct RemoteApi {
   std::string_view name;
   std::string_view default_url;
   std::string_view path;
+  std::string_view embeddings_path;  // Takes the place of `path`. Empty if there is no such route.
   const char* url_variable = nullptr;
   const char* key_variable = nullptr;
   const char* token_variable = nullptr;  // Holds a bearer token, for when there is no key.

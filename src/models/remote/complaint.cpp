@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "base/ascii.h"
+#include "base/utf8.h"
 #include "models/remote/json_fields.h"
 #include "models/retry.h"
 
@@ -79,6 +80,15 @@ bool Complaint::ObjectsTo(std::string_view field) const {
     if (!is_word_at(at - 1) && !is_word_at(end + (full_text[end] == 's' ? 1 : 0))) return true;
   }
   return false;
+}
+
+std::string QuoteComplaint(std::string_view host, int status, std::string message) {
+  constexpr size_t kMaxBytes = 500;
+  std::ranges::replace_if(message, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  if (message.size() > kMaxBytes) message.replace(kMaxBytes, message.size(), "...");
+  if (message.ends_with('.') && !message.ends_with("..")) message.pop_back();
+  return fmt::format("{} answered {}{}{}", host, status, message.empty() ? "" : ": ",
+                     ReplaceInvalidUtf8(message));
 }
 
 Complaint ComplaintOf(const ClientResponse& response) {

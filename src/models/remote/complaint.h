@@ -26,6 +26,9 @@ struct Complaint {
   bool ObjectsTo(std::string_view field) const;
 };
 
+// "HOST answered STATUS: MESSAGE", on one line, and short. `message` has been redacted.
+std::string QuoteComplaint(std::string_view host, int status, std::string message);
+
 // Of a response that is not ok().
 Complaint ComplaintOf(const ClientResponse& response);
 

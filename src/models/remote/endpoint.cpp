@@ -61,6 +61,10 @@ std::string ChatUrl(const RemoteApi& api, std::string_view address) {
   return url.append(path).append(query);
 }
 
+void RedactHeader(std::string_view header, std::string& text) {
+  Hide(header.substr(header.rfind(' ') + 1), text);  // After any "Bearer".
+}
+
 RemoteEndpoint::RemoteEndpoint(Provider provider) : provider_(std::move(provider)) {
   const RemoteApi& api = *provider_.api;
   const bool uses_variable = provider_.url.empty() && IsBuiltIn(provider_);
@@ -93,6 +97,15 @@ void RemoteEndpoint::FindKey() {
     key_setting_ = is_token_ ? api.token_variable : api.key_variable;
     key_ = Checked(Variable(key_setting_.c_str()));
   }
+}
+
+std::string RemoteEndpoint::EmbeddingsUrl() const {
+  const RemoteApi& api = *provider_.api;
+  const size_t end = std::min(url_.find('?'), url_.size());
+  std::string base = url_.substr(0, end - api.path.size());
+  // People give the whole route here too.
+  if (!base.ends_with(api.embeddings_path)) base += api.embeddings_path;
+  return base + url_.substr(end);
 }
 
 std::string RemoteEndpoint::host() const { return UrlHost(url_); }
@@ -139,9 +152,7 @@ std::vector<std::string> RemoteEndpoint::Headers(const std::stop_token& stop) {
 std::string RemoteEndpoint::Redact(std::string text) const {
   const std::lock_guard lock(mutex_);
   Hide(key_, text);
-  for (const auto& [name, value] : provider_.headers) {
-    Hide(std::string_view(value).substr(value.rfind(' ') + 1), text);  // After any "Bearer".
-  }
+  for (const auto& [name, value] : provider_.headers) RedactHeader(value, text);
   return text;
 }
 

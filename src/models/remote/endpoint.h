@@ -15,6 +15,9 @@ namespace caret {
 // kBadInput with a clause that follows the setting's name.
 std::string ChatUrl(const RemoteApi& api, std::string_view address);
 
+// Takes the secret in a header, which may be given as its value alone, out of `text`.
+void RedactHeader(std::string_view header, std::string& text);
+
 // Any thread may call any method.
 class RemoteEndpoint {
  public:
@@ -23,6 +26,8 @@ class RemoteEndpoint {
   explicit RemoteEndpoint(Provider provider);
 
   const std::string& url() const { return url_; }
+  // Only for an API that has that route.
+  std::string EmbeddingsUrl() const;
   std::string host() const;
   // What to change, for people: "OPENAI_BASE_URL", "key_command in [providers.router]".
   const std::string& url_setting() const { return url_setting_; }

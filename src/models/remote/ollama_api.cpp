@@ -83,6 +83,7 @@ RemoteApi OllamaApi() {
   return {.name = "ollama",
           .default_url = "http://127.0.0.1:11434",
           .path = "/api/chat",
+          .embeddings_path = "/v1/embeddings",
           .url_variable = "OLLAMA_HOST",
           .key_variable = "OLLAMA_API_KEY",
           .default_context_length = 131'072,

@@ -80,6 +80,7 @@ RemoteApi OpenAiApi() {
   return {.name = "openai",
           .default_url = "https://api.openai.com/v1",
           .path = "/chat/completions",
+          .embeddings_path = "/embeddings",
           .url_variable = "OPENAI_BASE_URL",
           .key_variable = "OPENAI_API_KEY",
           .needs_key = true,

@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/ascii.h"
-#include "base/utf8.h"
 #include "edit/words.h"
 #include "models/remote/complaint.h"
 #include "models/remote/delivery.h"
@@ -23,7 +22,6 @@ constexpr int kReasoningTokens = 16'384;
 constexpr int kLeastMaxTokens = 1024;
 constexpr int kUsualAnswerTokens = 4096;
 constexpr int kLeastWindowTokens = 8192;
-constexpr size_t kMaxComplaintBytes = 500;
 
 std::vector<Message> MessagesFor(const ChatPrompt& prompt, const RemoteApi& api) {
   std::vector<Message> messages = prompt.messages;
@@ -59,14 +57,6 @@ int LowerLimit(const Complaint& complaint, int refused) {
                                 : FirstWord(std::string_view(complaint.message).substr(sign + 3));
   const uint64_t limit = ParseUnsigned(stated).value_or(0);
   return limit > 0 && std::cmp_less(limit, refused) ? static_cast<int>(limit) : refused / 2;
-}
-
-// On one line, and short.
-std::string Brief(std::string text) {
-  std::ranges::replace_if(text, [](char c) { return c == '\n' || c == '\r'; }, ' ');
-  if (text.size() > kMaxComplaintBytes) text.replace(kMaxComplaintBytes, text.size(), "...");
-  if (text.ends_with('.') && !text.ends_with("..")) text.pop_back();
-  return ReplaceInvalidUtf8(text);
 }
 
 }  // namespace
@@ -233,8 +223,8 @@ bool RemoteModel::Learn(const Complaint& complaint, const ChatCall& call, const 
 }
 
 void RemoteModel::Fail(const Complaint& complaint) const {
-  std::string said = fmt::format("{} answered {}", endpoint_.host(), complaint.status);
-  if (!complaint.message.empty()) said += ": " + Brief(endpoint_.Redact(complaint.message));
+  const std::string said =
+      QuoteComplaint(endpoint_.host(), complaint.status, endpoint_.Redact(complaint.message));
   if (complaint.IsContextOverflow()) {
     throw Error(Code::kContextOverflow, "the prompt is too long for {}. {}", name(), said);
   }

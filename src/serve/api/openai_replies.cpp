@@ -162,10 +162,6 @@ class Chat : public OpenAiReply {
   }
 };
 
-size_t CountCharacters(std::string_view text) {
-  return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
-}
-
 class Plain : public OpenAiReply {
  public:
   Plain(const Backend& backend, ReplyOptions options)
@@ -212,14 +208,14 @@ class Plain : public OpenAiReply {
                     {"text_offset", Json::array()}};
     for (const Logprobs& position : logprobs) {
       const bool first = !offsets_.contains(index);
-      if (first) offsets_[index] = options().echo ? 0 : CountCharacters(PromptText(index));
+      if (first) offsets_[index] = options().echo ? 0 : Utf8CharacterCount(PromptText(index));
       const bool predicted = !(first && options().echo);
       columns["tokens"].push_back(Spell(position.chosen.token));
       columns["token_logprobs"].push_back(predicted ? LogprobJson(position.chosen.logprob)
                                                     : Json());
       columns["top_logprobs"].push_back(predicted ? Alternatives(position) : Json());
       columns["text_offset"].push_back(offsets_[index]);
-      offsets_[index] += CountCharacters(backend().Bytes(position.chosen.token));
+      offsets_[index] += Utf8CharacterCount(backend().Bytes(position.chosen.token));
     }
     return columns;
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/cpu/simd/attention.h"
+#include "kernels/cpu/simd/encoder.h"
 #include "kernels/cpu/simd/float_product.h"
 #include "kernels/cpu/simd/int8_product.h"
 #include "kernels/cpu/simd/quantize.h"
@@ -42,6 +43,9 @@ constexpr Kernels MakeKernels(std::index_sequence<kTypes...> /*types*/) {
       .attend = Attend,
       .scan_vectors = ScanVectors,
       .rms_norm = RmsNorm,
+      .layer_norm = LayerNorm,
+      .gelu = Gelu,
+      .sum_rows = SumRows,
       .to_halves = ToHalves,
       .largest = Largest,
       .exponentiate = Exponentiate,
