@@ -24,7 +24,8 @@ Digest ContentKey(const FileNode& file);
 
 struct CoveredSegment {
   std::shared_ptr<const Segment> segment;
-  // By ordinal. Empty for a content that is not in this worktree, or that another segment covers.
+  // By ordinal, and sorted. Empty for a content that is not in this worktree, or that a newer
+  // segment covers.
   std::vector<std::vector<std::string>> paths;
   uint64_t live_bytes = 0;  // Of the contents that have paths.
 };
@@ -33,6 +34,8 @@ class Coverage {
  public:
   // Takes time in proportion to what has changed in either.
   void Advance(const Snapshot& tree, const Segments& segments);
+  // Whether that would change nothing.
+  bool IsAt(const Snapshot& tree, const Segments& segments) const;
 
   const Snapshot& tree() const { return tree_; }
   // Oldest first.
@@ -50,11 +53,17 @@ class Coverage {
 
   void Add(const std::string& path, const FileNode& file);
   void Remove(const std::string& path, const FileNode& file);
+  // The paths of a content leave its home, or `homeless_`, and go back to where it then lives.
+  std::vector<std::string> Take(const Digest& key);
+  void Put(const Digest& key, std::vector<std::string> paths);
   void Follow(const Segments& segments);
+  void Admit(CoveredSegment& covered);
+  void Evict(CoveredSegment& covered);
 
   Snapshot tree_;
   std::vector<std::unique_ptr<CoveredSegment>> segments_;
   std::unordered_map<Digest, Home, DigestHash> homes_;
+  std::unordered_map<Digest, std::vector<std::string>, DigestHash> homeless_;
   std::set<std::string> uncovered_;
   std::set<std::string> unread_;
 };

@@ -111,7 +111,7 @@ class SegmentWriter {
   void Commit(std::span<const SegmentContent> contents);
 
  private:
-  void Append(std::string_view bytes);
+  void Align();
   void Flush();
 
   std::filesystem::path path_;

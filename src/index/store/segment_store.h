@@ -3,7 +3,11 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <mutex>
+#include <optional>
+#include <set>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -27,7 +31,8 @@ class SegmentStore {
   // Makes one segment of those files of `tree`, which are read from beneath `root`. A file that is
   // no longer as in `tree` is left out.
   void Build(const std::filesystem::path& root, const Snapshot& tree,
-             std::span<const std::string> paths, const std::stop_token& stop);
+             std::span<const std::string> paths, const std::stop_token& stop,
+             const std::function<void(uint64_t bytes)>& on_file = {});
 
   void Drop(const std::filesystem::path& segment_path);
 
@@ -35,13 +40,23 @@ class SegmentStore {
   void Sweep();
 
  private:
+  struct Opened {
+    FileStamp stamp;
+    std::shared_ptr<const Segment> segment;
+  };
+
   SegmentKind kind_;
   std::filesystem::path folder_;
   std::mutex mutex_;
-  Segments open_;
+  std::map<std::filesystem::path, Opened> open_;
+  std::set<std::filesystem::path> dropped_;  // Those that could not be deleted.
 };
 
-// Cuts `paths`, in their order, into runs that each fill at most `source_bytes`.
+// The file's bytes, if they are still the content that `key` names.
+std::optional<std::string> ReadContent(const std::filesystem::path& path, const Digest& key);
+
+// Cuts `paths`, in their order, into runs that each fill at most `source_bytes`. Of files with one
+// content, only the first is kept.
 std::vector<std::vector<std::string>> SplitIntoBatches(const Snapshot& tree,
                                                        std::vector<std::string> paths,
                                                        uint64_t source_bytes);
