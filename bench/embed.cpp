@@ -67,9 +67,11 @@ void Run(const char* folder, Quantization quantization, std::string_view mode) {
 }  // namespace caret
 
 int main(int argc, char** argv) try {
-  if (argc != 4) throw std::runtime_error("usage: embed_bench FOLDER q8_0|none tokens|vectors|speed");
+  if (argc != 4)
+    throw std::runtime_error("usage: embed_bench FOLDER q8_0|none tokens|vectors|speed");
   using caret::Quantization;
-  caret::Run(argv[1], std::string_view(argv[2]) == "none" ? Quantization::kNone : Quantization::kQ8_0,
+  caret::Run(argv[1],
+             std::string_view(argv[2]) == "none" ? Quantization::kNone : Quantization::kQ8_0,
              argv[3]);
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());

@@ -10,10 +10,13 @@
 #include "base/ascii.h"
 #include "base/environment.h"
 #include "base/error.h"
+#include "base/http_client.h"
 #include "base/interrupt.h"
 #include "cli/commands.h"
 #include "cli/model_flags.h"
 #include "cli/terminal.h"
+#include "cli/terminal_progress.h"
+#include "models/embedder_choice.h"
 #include "models/model_spec.h"
 #include "serve/api/api.h"
 #include "serve/http/server.h"
@@ -23,6 +26,7 @@ namespace {
 
 struct ServeFlags {
   ModelFlags model;
+  std::string embed_model;
   std::string host = "127.0.0.1";
   int port = 8080;
   std::string api_key;
@@ -76,6 +80,48 @@ std::unique_ptr<Backend> BackendFor(std::unique_ptr<Model> model) {
   return RemoteBackend(std::move(model));
 }
 
+// Null for `none`.
+std::unique_ptr<EmbeddingService> OpenEmbeddings(const std::string& spec, const ModelFlags& flags) {
+  TerminalProgress progress;
+  const EmbedderChoice choice = ChooseEmbedder(spec, progress);
+  if (choice.name.empty()) return nullptr;
+  if (choice.path.empty()) {
+    throw Error(Code::kUnsupported,
+                "--embed-model takes a local model. {} has a /v1/embeddings of its own, at {}",
+                choice.name, UrlHost(choice.url));
+  }
+  const auto embedder = std::make_shared<LocalEmbedder>(
+      choice.name, choice.path, flags.quant == "none" ? Quantization::kNone : Quantization::kQ8_0,
+      progress);
+  return std::make_unique<EmbeddingService>(embedder, spec, flags.threads);
+}
+
+void OpenModels(const ServeFlags& flags, Api& api) {
+  TerminalProgress progress;
+  const bool only_embeds = NamesEmbeddingModel(flags.model.model, progress);
+  if (only_embeds && !flags.embed_model.empty()) {
+    throw Error(Code::kBadInput,
+                "{} is an embedding model; with --embed-model, --model takes a language model",
+                flags.model.model);
+  }
+  const std::string& embed_spec = only_embeds ? flags.model.model : flags.embed_model;
+  auto embeddings = embed_spec.empty() ? nullptr : OpenEmbeddings(embed_spec, flags.model);
+  std::unique_ptr<Model> model = only_embeds ? nullptr : OpenModel(flags.model, "edit");
+  if (!model && !embeddings) throw ModelNeeded();
+
+  std::string ready;
+  if (model) {
+    ready += fmt::format("{} is ready, with a context of {} tokens. ", model->name(),
+                         model->context_length());
+  }
+  if (embeddings) {
+    ready += fmt::format("{} is ready to embed texts of up to {} tokens. ", embeddings->name(),
+                         embeddings->max_tokens());
+  }
+  api.SetBackend(model ? BackendFor(std::move(model)) : nullptr, std::move(embeddings));
+  WriteToStandardError(StripControls(ready) + "Ctrl-C stops.\n");
+}
+
 int Serve(const ServeFlags& flags) {
   // The port comes first, since the model may take minutes.
   const Listener listener(flags.host, flags.port);
@@ -84,12 +130,7 @@ int Serve(const ServeFlags& flags) {
   fmt::print("Listening on {}\n", listener.url());
   std::fflush(stdout);
 
-  std::unique_ptr<Model> model = OpenModel(flags.model, "edit");
-  if (!model) throw ModelNeeded();
-  const std::string ready = fmt::format("{} is ready, with a context of {} tokens. Ctrl-C stops.\n",
-                                        StripControls(model->name()), model->context_length());
-  api.SetBackend(BackendFor(std::move(model)));
-  WriteToStandardError(ready);
+  OpenModels(flags, api);
   WaitForInterrupt();
   return kExitDone;
 }
@@ -99,6 +140,8 @@ int Serve(const ServeFlags& flags) {
 void DeclareServe(Command command) {
   const auto flags = std::make_shared<ServeFlags>();
   DeclareModelFlags(command, flags->model);
+  command.Text("--embed-model", "SPEC", flags->embed_model,
+               "An embedding model for /v1/embeddings, beside the language model");
   command.Text("--host", "ADDRESS", flags->host, "Where to listen; beyond loopback needs a key");
   command.Number("--port", 0, 65535, flags->port, "The port; 0 takes a free one");
   command.Text("--api-key", "KEY", flags->api_key,

@@ -57,6 +57,15 @@ EmbedderChoice EmbedderAtHand() {
   return spec ? Choose(spec, silent) : EmbedderChoice();
 }
 
+bool NamesEmbeddingModel(const std::string& flag, Progress& progress) {
+  if (flag.empty()) return false;
+  const Role any{.kind = ModelKind::kAny};
+  const ModelSpec spec = *AskedModel(flag, any);
+  if (std::holds_alternative<NoModel>(spec) || std::holds_alternative<RemoteSpec>(spec))
+    return false;
+  return IsEmbeddingFolder(ChooseModel(spec, any, HubSettings::FromEnvironment(), progress).path);
+}
+
 std::shared_ptr<Embedder> OpenEmbedder(const EmbedderChoice& choice) {
   if (!choice.url.empty()) return std::make_shared<RemoteEmbedder>(choice);
   if (choice.path.empty()) return nullptr;

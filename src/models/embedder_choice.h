@@ -32,6 +32,10 @@ EmbedderChoice ChooseEmbedder(const std::string& flag, Progress& progress);
 // about a millisecond, and sends nothing.
 EmbedderChoice EmbedderAtHand();
 
+// Whether `flag` is a folder, or a model on the hub, that holds an embedding model. To find out, it
+// downloads a model of either kind.
+bool NamesEmbeddingModel(const std::string& flag, Progress& progress);
+
 // Null for no model. Opening a local model again takes some tens of milliseconds.
 std::shared_ptr<Embedder> OpenEmbedder(const EmbedderChoice& choice);
 

@@ -16,7 +16,8 @@ Embeddings LocalEmbedder::Embed(std::span<const std::string_view> texts, TextUse
   for (size_t first = 0; first < texts.size(); first += kBatchTexts) {
     inputs.clear();
     for (size_t i = first; i < std::min(texts.size(), first + kBatchTexts); ++i) {
-      result.tokens += static_cast<int>(inputs.emplace_back(model_.Tokenize(prompt, texts[i])).size());
+      result.tokens +=
+          static_cast<int>(inputs.emplace_back(model_.Tokenize(prompt, texts[i])).size());
     }
     model_.Embed(inputs, &result.values[first * result.dimensions], stop);
   }

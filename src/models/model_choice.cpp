@@ -21,8 +21,9 @@ std::optional<CachedDefault> BestCachedDefault(const Role& role, const HubSettin
 }
 
 // Nullopt if the hub refuses it.
-std::optional<CachedModel> TryPull(const HubModel& model, ModelKind kind, const HubSettings& settings,
-                                   Setbacks& setbacks, Progress& progress) {
+std::optional<CachedModel> TryPull(const HubModel& model, ModelKind kind,
+                                   const HubSettings& settings, Setbacks& setbacks,
+                                   Progress& progress) {
   try {
     return PullModel(settings, model, progress, kind);
   } catch (const HubRefusal& refusal) {
@@ -33,8 +34,8 @@ std::optional<CachedModel> TryPull(const HubModel& model, ModelKind kind, const 
 }
 
 // Nullopt if none of `better` can be had, for whatever reason.
-std::optional<CachedModel> TryUpgrade(std::span<const HubModel> better, ModelKind kind, const HubSettings& settings,
-                                      Progress& progress) {
+std::optional<CachedModel> TryUpgrade(std::span<const HubModel> better, ModelKind kind,
+                                      const HubSettings& settings, Progress& progress) {
   Setbacks setbacks(settings.endpoint, Setbacks::Clock::now());
   try {
     for (const HubModel& model : better) {
@@ -69,7 +70,8 @@ CachedModel ChooseDefault(const Role& role, const HubSettings& settings, Progres
       .value_or(fallback->cached);
 }
 
-ChosenModel Obtain(const ModelSpec& spec, ModelKind kind, const HubSettings& settings, Progress& progress) {
+ChosenModel Obtain(const ModelSpec& spec, ModelKind kind, const HubSettings& settings,
+                   Progress& progress) {
   if (const auto* model = std::get_if<HubModel>(&spec)) {
     std::optional<CachedModel> cached = FindCachedModel(settings, *model, kind);
     if (!cached) cached = PullModel(settings, *model, progress, kind);
@@ -120,7 +122,8 @@ RoleStatus StatusOf(const Role& role, const HubSettings& settings) {
   if (!configured) {
     if (const auto best = BestCachedDefault(role, settings)) status.at_hand = best->cached.model;
   } else if (const auto* model = std::get_if<HubModel>(&*configured)) {
-    if (const auto cached = FindCachedModel(settings, *model, role.kind)) status.at_hand = cached->model;
+    if (const auto cached = FindCachedModel(settings, *model, role.kind))
+      status.at_hand = cached->model;
   } else {
     status.at_hand = configured;
   }

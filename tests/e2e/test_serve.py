@@ -81,8 +81,9 @@ class Server:
 
 
 @contextmanager
-def serving(binary, home, model):
+def serving(binary, home, model, *flags):
     command = [binary, "serve", "--model", model, "--port", "0", "--allow-host", "b.test, c.test"]
+    command += flags
     env = {**os.environ, "CARET_HOME": str(home), "CARET_API_KEY": KEY}
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
         try:

@@ -266,6 +266,55 @@ TEST_P(KernelTest, RowKernelsTakeAnyLength) {
   }
 }
 
+TEST_P(KernelTest, LayerNormCentresAndScales) {
+  for (const int count : {1, 7, 48, 389}) {
+    Floats values = Normal(count);
+    for (float& value : values) value += 3;
+    const Floats weights = Normal(count);
+    const Floats biases = Normal(count);
+    const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+    double variance = 0;
+    for (const float value : values) variance += (value - mean) * (value - mean) / count;
+    Floats expected(count);
+    for (int i = 0; i < count; ++i) {
+      expected[i] = static_cast<float>(
+          (values[i] - mean) * weights[i] / std::sqrt(variance + 0.25) + biases[i]);
+    }
+    subject.layer_norm(values.data(), weights.data(), biases.data(), count, 0.25);
+    ExpectClose(values, expected, 1e-5);
+  }
+}
+
+TEST_P(KernelTest, GeluFollowsTheErrorFunction) {
+  Floats inputs = {1e30, -1e30};
+  while (inputs.size() < 2560) inputs.push_back(static_cast<float>(inputs.size()) / 128 - 10);
+  Floats values = inputs;
+  subject.gelu(values.data(), static_cast<int>(values.size()));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    ASSERT_NEAR(values[i], inputs[i] * std::erfc(-inputs[i] / std::sqrt(2.0)) / 2, 2e-6) << i;
+  }
+}
+
+TEST_P(KernelTest, SumsWeightedRowsOfAnyWidth) {
+  const std::vector<int32_t> rows = {4, 0, 4, 2};
+  const Floats weights = Normal(rows.size());
+  for (const WeightType type : {WeightType::kF32, WeightType::kF16, WeightType::kBF16}) {
+    for (const int columns : {3, 16, 163}) {
+      Floats table = Normal(5 * static_cast<size_t>(columns));
+      const Bytes bytes = Encode(type, table);
+      WidenFloats(type, bytes.data(), table);
+      Floats expected(columns);
+      for (size_t i = 0; i < rows.size(); ++i) {
+        for (int at = 0; at < columns; ++at)
+          expected[at] += table[rows[i] * columns + at] * weights[i];
+      }
+      Floats sum(columns, NAN);
+      subject.sum_rows({bytes.data(), type, columns, rows.data(), weights.data(), 4, sum.data()});
+      ExpectClose(sum, expected, 1e-5);
+    }
+  }
+}
+
 TEST_P(KernelTest, NaNsAndInfinitiesCountForNothingInASoftmax) {
   Floats values(40, NAN);
   values[3] = 2;

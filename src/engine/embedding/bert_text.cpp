@@ -26,12 +26,32 @@ constexpr auto kIdeographs = std::to_array<Range>({
     {0x2F800, 0x2FA1F},
 });
 
+// `tokenizers` classes characters by Unicode 8. The marks, punctuation and controls that came
+// later, up to Unicode 15, lie in these ranges, where it knows of none.
+constexpr auto kTooNew = std::to_array<Range>({
+    {0x61D, 0x61D},     {0x7FD, 0x7FD},     {0x890, 0x8E2},     {0x9FD, 0x9FE},
+    {0xA76, 0xA76},     {0xAFA, 0xAFF},     {0xB55, 0xB55},     {0xC04, 0xC3C},
+    {0xC77, 0xC77},     {0xC84, 0xC84},     {0xD00, 0xD00},     {0xD3B, 0xD3C},
+    {0xD81, 0xD81},     {0xEBA, 0xEBA},     {0xECE, 0xECE},     {0x180F, 0x1886},
+    {0x1ABF, 0x1ACE},   {0x1B7D, 0x1B7E},   {0x1DF6, 0x1DFB},   {0x2E43, 0x2E5D},
+    {0xA82C, 0xA82C},   {0xA8C5, 0xA8C5},   {0xA8FF, 0xA8FF},   {0xA9BD, 0xA9BD},
+    {0x10D24, 0x10F89}, {0x11070, 0x11074}, {0x110C2, 0x110CD}, {0x111CF, 0x111CF},
+    {0x1123E, 0x11241}, {0x1133B, 0x1133B}, {0x11438, 0x1145E}, {0x11660, 0x1166C},
+    {0x116B9, 0x116B9}, {0x1182F, 0x11FFF}, {0x12FF1, 0x13455}, {0x16E97, 0x16F4F},
+    {0x16FE2, 0x16FE4}, {0x1CF00, 0x1CF46}, {0x1E000, 0x1E4EF}, {0x1E944, 0x1E95F},
+});
+
 bool IsIn(std::span<const Range> ranges, int32_t code_point) {
   const auto range = std::ranges::lower_bound(ranges, code_point, {}, &Range::last);
   return range != ranges.end() && range->first <= code_point;
 }
 
-utf8proc_category_t CategoryOf(int32_t code_point) { return utf8proc_category(code_point); }
+utf8proc_category_t CategoryOf(int32_t code_point) {
+  // These three have changed their class since.
+  if (code_point == 0x166D || code_point == 0x111C9) return UTF8PROC_CATEGORY_PO;
+  if (code_point == 0x1734) return UTF8PROC_CATEGORY_MN;
+  return IsIn(kTooNew, code_point) ? UTF8PROC_CATEGORY_LO : utf8proc_category(code_point);
+}
 
 bool IsControl(int32_t code_point) {
   if (code_point == '\t' || code_point == '\n' || code_point == '\r') return false;
@@ -43,7 +63,8 @@ bool IsControl(int32_t code_point) {
 BertClass ClassOf(int32_t code_point) {
   if (code_point < 0x80) return BertClassOfAscii(code_point);
   const utf8proc_category_t category = CategoryOf(code_point);
-  if (code_point == 0x85 || (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP)) {
+  if (code_point == 0x85 ||
+      (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP)) {
     return BertClass::kSpace;
   }
   const bool punctuation = category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_PO;

@@ -81,7 +81,8 @@ class BertAssembler {
 
   void TakeDense(BertWeights::Dense& dense, std::string_view part, int rows, int columns) {
     const TensorView source = tensors_.TakeMatrix(Name(part, "weight"), rows, columns);
-    jobs_.push_back({source, quantization_ == Quantization::kQ8_0 ? WeightType::kQ8_0 : source.type});
+    jobs_.push_back(
+        {source, quantization_ == Quantization::kQ8_0 ? WeightType::kQ8_0 : source.type});
     targets_.push_back(&dense.matrix);
     dense.bias = tensors_.TakeVector(Name(part, "bias"), rows);
     dense.bias.resize(PadToStrip(rows));

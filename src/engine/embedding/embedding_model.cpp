@@ -133,8 +133,10 @@ void EmbeddingModel::Embed(std::span<const std::vector<Token>> inputs, float* ve
   const size_t size = dimensions();
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (ScaleToUnitLength({vectors + i * size, size})) continue;
-    throw Error(Code::kBadModel, "{}: its weights give a number that is not finite. They are "
-                "damaged; fetch them again.", folder_.path.native());
+    throw Error(Code::kBadModel,
+                "{}: its weights give a number that is not finite. They are "
+                "damaged; fetch them again.",
+                folder_.path.native());
   }
 }
 

@@ -116,8 +116,8 @@ void RequireBert(const JsonSettings& config, const fs::path& name) {
     RefuseAsEmbedder(name, fmt::format("a reranker or classifier ({})", Excerpt(model_class)));
   }
   if (type != "bert") RefuseAsEmbedder(name, fmt::format("of the type '{}'", Excerpt(*type)));
-  for (const auto& [key, wanted] : {std::pair("hidden_act", "gelu"),
-                                    std::pair("position_embedding_type", "absolute")}) {
+  for (const auto& [key, wanted] :
+       {std::pair("hidden_act", "gelu"), std::pair("position_embedding_type", "absolute")}) {
     const std::string value = config.String(key).value_or(wanted);
     if (value != wanted) throw config.Unsupported(fmt::format("{} '{}'", key, Excerpt(value)));
   }

@@ -57,7 +57,8 @@ void PieceTable::Add(std::string_view piece, Token token) {
   const size_t offset = text_.size();
   text_.append(piece).append(kPaddingBytes, '\0');
   const size_t index = SlotOf({&text_[offset], piece.size()});
-  slots_[index] = {HeadOf(&text_[offset], piece.size()), static_cast<uint32_t>(piece.size()), token};
+  slots_[index] = {HeadOf(&text_[offset], piece.size()), static_cast<uint32_t>(piece.size()),
+                   token};
   offsets_[index] = static_cast<uint32_t>(offset);
   text_.resize(offset + (piece.size() > kHeadBytes ? piece.size() : 0));
   lengths_[LengthEntry(piece)] |= 1U << std::min(piece.size(), kLongBit);

@@ -36,9 +36,9 @@ constexpr PlainFormat Plain(std::string_view name) {
 }
 
 constexpr std::array kPlainFormats = {
-    Plain<double>("F64"),  Plain<int64_t>("I64"),  Plain<int32_t>("I32"),  Plain<int16_t>("I16"),
-    Plain<int8_t>("I8"),   Plain<uint64_t>("U64"), Plain<uint32_t>("U32"), Plain<uint16_t>("U16"),
-    Plain<uint8_t>("U8")};
+    Plain<double>("F64"),   Plain<int64_t>("I64"),  Plain<int32_t>("I32"),
+    Plain<int16_t>("I16"),  Plain<int8_t>("I8"),    Plain<uint64_t>("U64"),
+    Plain<uint32_t>("U32"), Plain<uint16_t>("U16"), Plain<uint8_t>("U8")};
 
 // All the numbers of a tensor of any format. A float holds any row's index exactly.
 std::vector<float> TakeNumbers(TensorTable& tensors, const std::string& name, int rows,
@@ -125,7 +125,8 @@ class StaticEncoder : public TokenEncoder {
       return std::iota(rows_.begin(), rows_.end(), 0);
     }
     const std::string subject = tensors_.Describe(name);
-    for (const float row : TakeNumbers(tensors_, name, 1, tensors_.RowCount(name, kMaxVocabulary))) {
+    for (const float row :
+         TakeNumbers(tensors_, name, 1, tensors_.RowCount(name, kMaxVocabulary))) {
       if (!(row >= 0 && row < static_cast<float>(table_.rows))) {
         throw Error(Code::kBadModel, "{} names row {}, and the table has {}.", subject, row,
                     table_.rows);

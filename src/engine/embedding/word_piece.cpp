@@ -97,9 +97,8 @@ void WordPiece::EncodeNormal(std::string_view normal, size_t limit,
   for (const char* at = word; tokens.size() < limit;) {
     while (at < end && AsciiClass(*at) == BertClass::kWord) ++at;
     if (at == end) break;
-    const BertCharacter next = static_cast<uint8_t>(*at) < 0x80
-                                   ? BertCharacter{AsciiClass(*at), 1}
-                                   : FirstBertCharacter({at, end});
+    const BertCharacter next = static_cast<uint8_t>(*at) < 0x80 ? BertCharacter{AsciiClass(*at), 1}
+                                                                : FirstBertCharacter({at, end});
     if (next.kind != BertClass::kWord) {
       if (word < at) EncodeWord({word, at}, tokens);
       if (next.kind == BertClass::kPunctuation) EncodeWord({at, next.bytes}, tokens);

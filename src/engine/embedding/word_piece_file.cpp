@@ -121,7 +121,8 @@ void ReadModel(const JsonSettings& model, const Json& vocabulary,
     description.pieces.push_back({text, TokenFrom(id, model.file())});
   }
   description.continuation = model.String("continuing_subword_prefix").value_or("##");
-  description.max_word_characters = model.Count("max_input_chars_per_word", kMaxWordCharacters, 100);
+  description.max_word_characters =
+      model.Count("max_input_chars_per_word", kMaxWordCharacters, 100);
   const auto unknown = vocabulary.find(model.String("unk_token").value_or("[UNK]"));
   if (unknown == vocabulary.end()) throw Damaged(model.file(), "its unknown token is missing");
   description.unknown = TokenFrom(*unknown, model.file());

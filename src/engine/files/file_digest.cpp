@@ -26,7 +26,7 @@ std::string NoteOf(const std::string& digest, const struct stat& status) {
 }  // namespace
 
 std::string FileDigest(const std::filesystem::path& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0) throw SystemError("read", path.native());
   const bool is_settled = std::time(nullptr) - status.st_ctime >= kSettledSeconds;
   const std::filesystem::path note_path =

@@ -101,7 +101,9 @@ nlohmann::json ParseJsonObject(std::string_view text, const std::filesystem::pat
   return AsObject(Parse(text, path), path);
 }
 
-nlohmann::json ReadJsonFile(const std::filesystem::path& path) { return AsObject(Read(path), path); }
+nlohmann::json ReadJsonFile(const std::filesystem::path& path) {
+  return AsObject(Read(path), path);
+}
 
 nlohmann::json ReadJsonListFile(const std::filesystem::path& path) {
   nlohmann::json value = Read(path);

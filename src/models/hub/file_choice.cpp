@@ -13,10 +13,16 @@ namespace {
 
 constexpr const char* kSentenceConfigFile = "config_sentence_transformers.json";
 // Those that mark an embedding model come before the config, which is checked as it arrives.
-constexpr std::array kDescriptionFiles = {
-    kModulesFile, kSentenceConfigFile, "sentence_bert_config.json", "1_Pooling/config.json",
-    kConfigFile, "generation_config.json", "tokenizer.json", "tokenizer_config.json",
-    "chat_template.jinja", "chat_template.json"};
+constexpr std::array kDescriptionFiles = {kModulesFile,
+                                          kSentenceConfigFile,
+                                          "sentence_bert_config.json",
+                                          "1_Pooling/config.json",
+                                          kConfigFile,
+                                          "generation_config.json",
+                                          "tokenizer.json",
+                                          "tokenizer_config.json",
+                                          "chat_template.jinja",
+                                          "chat_template.json"};
 constexpr const char* kUnshardedFile = "model.safetensors";
 
 // Most useful first. Q4_K_M is the usual balance of size and quality. Q4_0 and Q5_0 come late
@@ -101,8 +107,8 @@ FileChoice ChooseFiles(const HubModel& model, const std::set<std::string>& avail
   const bool unsharded = available.contains(folder + kUnshardedFile);
   const bool described = available.contains(kConfigFile) || available.contains(kSentenceConfigFile);
   const char* const missing = !unsharded && !available.contains(kShardIndexFile) ? kUnshardedFile
-                              : !described ? kConfigFile
-                              : !available.contains(folder + "tokenizer.json") ? "tokenizer.json"
+                              : !described                                       ? kConfigFile
+                              : !available.contains(folder + "tokenizer.json")   ? "tokenizer.json"
                                                                                  : nullptr;
   if (missing == nullptr) {
     FileChoice choice;

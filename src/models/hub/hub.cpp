@@ -61,7 +61,8 @@ CachedModel PullModel(const HubSettings& settings, const HubModel& model, Progre
   if (choice.is_gguf()) pulled.model.file = choice.weights.front();
 
   const auto embeds = [&] {
-    return kind == ModelKind::kEmbedding || (kind == ModelKind::kAny && IsEmbeddingFolder(snapshot));
+    return kind == ModelKind::kEmbedding ||
+           (kind == ModelKind::kAny && IsEmbeddingFolder(snapshot));
   };
   if (choice.is_gguf() && embeds()) RefuseAsEmbedder(model.spec(), "a GGUF model");
 

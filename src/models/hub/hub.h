@@ -14,12 +14,12 @@ namespace caret {
 
 // An embedding model that another program fetched without its pooling or its length is not found.
 std::optional<CachedModel> FindCachedModel(const HubSettings& settings, const HubModel& model,
- ModelKind kind = ModelKind::kAny);
+                                           ModelKind kind = ModelKind::kAny);
 
-// Brings the cache up to the head of main, and repairs damaged files. The kind, the architecture and the
-// free space are checked before any weights are fetched. Offline, a cached model is returned as it is.
-// Throws HubRefusal, kUnsupported, kBadModel, kNetwork, kIo or kInterrupted.
+// Brings the cache up to the head of main, and repairs damaged files. The kind, the architecture
+// and the free space are checked before any weights are fetched. Offline, a cached model is
+// returned as it is. Throws HubRefusal, kUnsupported, kBadModel, kNetwork, kIo or kInterrupted.
 CachedModel PullModel(const HubSettings& settings, const HubModel& model, Progress& progress,
- ModelKind kind = ModelKind::kAny);
+                      ModelKind kind = ModelKind::kAny);
 
 }  // namespace caret

@@ -114,8 +114,9 @@ class RemoteEmbedder::Call {
     for (size_t place = 0; place < count; ++place) {
       // Servers built on protocol buffers leave out an index of 0, and some leave out all.
       const Json& given = Member(data[place], "index");
-      const size_t index =
-          given.is_null() ? place : given.is_number_unsigned() ? given.get<size_t>() : count;
+      const size_t index = given.is_null()              ? place
+                           : given.is_number_unsigned() ? given.get<size_t>()
+                                                        : count;
       if (index >= count || in_order[index] != nullptr) {
         throw Malformed("an index is repeated or out of range");
       }
@@ -189,7 +190,8 @@ Embeddings RemoteEmbedder::Embed(std::span<const std::string_view> texts, TextUs
   size_t bytes = 0;
   for (size_t i = 0; i < texts.size(); ++i) {
     bytes += batch.emplace_back(Cut(texts[i], kMaxTextBytes)).size();
-    if (i + 1 < texts.size() && batch.size() < kBatchTexts && bytes + kMaxTextBytes <= kBatchBytes) {
+    if (i + 1 < texts.size() && batch.size() < kBatchTexts &&
+        bytes + kMaxTextBytes <= kBatchBytes) {
       continue;
     }
     call.Add(batch);

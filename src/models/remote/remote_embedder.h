@@ -7,8 +7,9 @@
 
 namespace caret {
 
-// A text is cut to 8,000 bytes, which OpenAI's models always take, and then by halves for as long as
-// the server finds it too long. Failures throw kNetwork, kNotFound or kUnsupported, and hold no key.
+// A text is cut to 8,000 bytes, which OpenAI's models always take, and then by halves for as long
+// as the server finds it too long. Failures throw kNetwork, kNotFound or kUnsupported, and hold no
+// key.
 class RemoteEmbedder : public Embedder {
  public:
   explicit RemoteEmbedder(EmbedderChoice choice) : choice_(std::move(choice)) {}

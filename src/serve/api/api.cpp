@@ -15,6 +15,8 @@ constexpr std::string_view kHealthPath = "/health";
 constexpr std::string_view kModelPath = "/v1/models/";  // A name follows.
 constexpr const char* kDefaultModel = "default";
 
+bool IsDefault(const std::string& name) { return name.empty() || name == kDefaultModel; }
+
 // Call only while an exception is being handled.
 HttpError CurrentFailure() {
   try {
@@ -85,14 +87,17 @@ const Api::Route& Api::FindRoute(const std::string& path) {
   }
   throw HttpError(404,
                   fmt::format("there is no route {:.100}. An OpenAI client's base URL ends in /v1, "
-                              "and it may use /models, /completions and /chat/completions",
+                              "and it may use /models, /completions, /chat/completions and "
+                              "/embeddings",
                               path),
                   "unknown_url");
 }
 
-void Api::SetBackend(std::unique_ptr<Backend> backend) {
-  CHECK(!ready_);
+void Api::SetBackend(std::unique_ptr<Backend> backend,
+                     std::unique_ptr<EmbeddingService> embeddings) {
+  CHECK(!ready_ && (backend || embeddings));
   backend_ = std::move(backend);
+  embeddings_ = std::move(embeddings);
   loaded_at_ = std::time(nullptr);
   ready_ = true;
 }
@@ -133,44 +138,97 @@ void Api::Dispatch(HttpExchange& exchange) {
   (this->*route.serve)(exchange);
 }
 
+bool Api::IsLanguageModel(const std::string& name) const {
+  return backend_ &&
+         (IsDefault(name) || name == backend_->model().name() || name == options_.model_alias);
+}
+
+bool Api::IsEmbeddingModel(const std::string& name) const {
+  return embeddings_ && (IsDefault(name) || embeddings_->IsCalled(name));
+}
+
 void Api::CheckModelName(const std::string& name) const {
-  const std::string own = backend_->model().name();
-  if (name.empty() || name == kDefaultModel || name == own || name == options_.model_alias) return;
-  throw HttpError(404,
-                  fmt::format("this server has no model '{:.100}'; ask for '{}' or '{}'", name,
-                              kDefaultModel, own),
+  if (IsLanguageModel(name) || IsEmbeddingModel(name)) return;
+  std::string names = fmt::format("'{}'", kDefaultModel);
+  if (backend_) names += fmt::format(" or '{}'", backend_->model().name());
+  if (embeddings_) names += fmt::format(" or '{}'", embeddings_->name());
+  throw HttpError(404, fmt::format("this server has no model '{:.100}'; ask for {}", name, names),
                   "model_not_found", "model");
+}
+
+// A 400 and not a 501, which clients take for a passing fault and retry.
+const Backend& Api::BackendCalled(const std::string& name) const {
+  if (IsLanguageModel(name)) return *backend_;
+  CheckModelName(name);
+  throw HttpError(400,
+                  fmt::format("this route is not supported by '{}', which is an embedding model; "
+                              "it serves /v1/embeddings",
+                              embeddings_->name()),
+                  "", "model");
+}
+
+EmbeddingService& Api::EmbeddingsCalled(const std::string& name) const {
+  if (IsEmbeddingModel(name)) return *embeddings_;
+  if (embeddings_) CheckModelName(name);
+  throw HttpError(400,
+                  fmt::format("embeddings are not supported by '{}', which generates text; {}",
+                              backend_->model().name(),
+                              embeddings_ ? fmt::format("ask for '{}'", embeddings_->name())
+                                          : "start the server with --embed-model"),
+                  "", "model");
+}
+
+std::string Api::Describe(const std::string& name) const {
+  return ModelBody(
+      name, IsLanguageModel(name) ? backend_->model().context_length() : embeddings_->max_tokens(),
+      loaded_at_);
 }
 
 void Api::Health(HttpExchange& exchange) { exchange.Send({.body = R"({"status":"ok"})"}); }
 
 void Api::ShowMetrics(HttpExchange& exchange) {
-  exchange.Send({.body = metrics_.Render(backend_->stats()),
-                 .content_type = "text/plain; version=0.0.4; charset=utf-8"});
+  exchange.Send(
+      {.body = metrics_.Render(backend_ ? backend_->stats() : EngineStats(), embedding_jobs_),
+       .content_type = "text/plain; version=0.0.4; charset=utf-8"});
 }
 
 void Api::ListModels(HttpExchange& exchange) {
-  const Model& model = backend_->model();
-  exchange.Send({.body = fmt::format(R"({{"object":"list","data":[{},{}]}})",
-                                     ModelBody(model.name(), model, loaded_at_),
-                                     ModelBody(kDefaultModel, model, loaded_at_))});
+  std::string list = Describe(backend_ ? backend_->model().name() : embeddings_->name());
+  list += ',' + Describe(kDefaultModel);
+  if (backend_ && embeddings_) list += ',' + Describe(embeddings_->name());
+  exchange.Send({.body = fmt::format(R"({{"object":"list","data":[{}]}})", list)});
 }
 
 void Api::ShowModel(HttpExchange& exchange) {
   const std::string name = exchange.request().path.substr(kModelPath.size());
   if (name.empty()) return ListModels(exchange);
   CheckModelName(name);
-  exchange.Send({.body = ModelBody(name, backend_->model(), loaded_at_)});
+  exchange.Send({.body = Describe(name)});
 }
 
-void Api::Embed(HttpExchange& /*exchange*/) {
-  // Not 501, which clients take for a passing fault and retry.
-  throw HttpError(400, "embeddings are not supported: this server only generates text");
+void Api::Embed(HttpExchange& exchange) {
+  const Seat seat(jobs_, options_.most_jobs);
+  const EmbeddingJob job = [&] {
+    const Field body = Field::Parse(exchange.ReadBody());
+    return EmbeddingsCalled(body["model"].TextOr("")).Read(body);
+  }();
+  const Seat running(embedding_jobs_, options_.most_jobs);
+  const auto start = std::chrono::steady_clock::now();
+  HttpResponse response;
+  try {
+    response.body = embeddings_->Run(job, exchange.stop_token());
+  } catch (const Error& error) {
+    if (error.code() != Code::kInterrupted) throw;
+    metrics_.RecordCancelledEmbedding();
+    throw StoppedError();
+  }
+  metrics_.RecordEmbedding(job.inputs.size(), job.tokens, std::chrono::steady_clock::now() - start);
+  exchange.Send(response);
 }
 
 template <std::string (*Convert)(const Field&, const Backend&)>
 void Api::Answer(HttpExchange& exchange) {
-  exchange.Send({.body = Convert(Field::Parse(exchange.ReadBody()), *backend_)});
+  exchange.Send({.body = Convert(Field::Parse(exchange.ReadBody()), BackendCalled(kDefaultModel))});
 }
 
 template <Job (*Read)(const Field&, const Backend&)>
@@ -178,8 +236,7 @@ void Api::Generate(HttpExchange& exchange) {
   const Seat seat(jobs_, options_.most_jobs);
   const Job job = [&] {  // The parsed body is freed before the long wait.
     const Field body = Field::Parse(exchange.ReadBody());
-    CheckModelName(body["model"].TextOr(""));
-    return Read(body, *backend_);
+    return Read(body, BackendCalled(body["model"].TextOr("")));
   }();
   RunJob(job, backend_->model(), exchange, metrics_, options_.heartbeat);
 }

@@ -1,4 +1,5 @@
-// serve/api/: the HTTP API over one model, as docs/api.md describes it.
+// serve/api/: the HTTP API over a language model, an embedding model or both,
+// as docs/api.md describes it.
 //
 // Invariant: whatever a request holds, it gets one reply, and a failure comes in OpenAI's shape
 // with its status. Only a failure in the middle of a stream comes as an event instead.
@@ -13,6 +14,7 @@
 #include <string>
 
 #include "serve/api/backend.h"
+#include "serve/api/embeddings.h"
 #include "serve/api/field.h"
 #include "serve/api/job.h"
 #include "serve/api/metrics.h"
@@ -31,8 +33,9 @@ class Api : public HttpHandler {
  public:
   explicit Api(ApiOptions options) : options_(std::move(options)) {}
 
-  // Call once. Until then, the routes answer 503.
-  void SetBackend(std::unique_ptr<Backend> backend);
+  // Call once, with either or both. Until then, the routes answer 503.
+  void SetBackend(std::unique_ptr<Backend> backend,
+                  std::unique_ptr<EmbeddingService> embeddings = nullptr);
 
   void Handle(HttpExchange& exchange) override;
   HttpResponse Explain(const HttpError& error) override;
@@ -41,7 +44,13 @@ class Api : public HttpHandler {
   struct Route;
   static const Route& FindRoute(const std::string& path);
   void Dispatch(HttpExchange& exchange);
+  bool IsLanguageModel(const std::string& name) const;
+  bool IsEmbeddingModel(const std::string& name) const;
   void CheckModelName(const std::string& name) const;
+  // These two refuse a name that is not of their kind of model.
+  const Backend& BackendCalled(const std::string& name) const;
+  EmbeddingService& EmbeddingsCalled(const std::string& name) const;
+  std::string Describe(const std::string& name) const;
 
   void Health(HttpExchange& exchange);
   void ShowMetrics(HttpExchange& exchange);
@@ -54,10 +63,12 @@ class Api : public HttpHandler {
   void Generate(HttpExchange& exchange);
 
   const ApiOptions options_;
-  std::unique_ptr<Backend> backend_;  // These two are read only once `ready_` is set.
+  std::unique_ptr<Backend> backend_;  // These three are read only once `ready_` is set.
+  std::unique_ptr<EmbeddingService> embeddings_;
   int64_t loaded_at_ = 0;
   std::atomic<bool> ready_ = false;
   std::atomic<int> jobs_ = 0;
+  std::atomic<int> embedding_jobs_ = 0;
   Metrics metrics_;
 };
 

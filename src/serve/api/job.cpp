@@ -32,10 +32,7 @@ class Runner {
     Work();
     helpers_.clear();
     if (failure_) std::rethrow_exception(failure_);
-    if (finished_ < choices_.size()) {
-      throw HttpError(503, "the answer was stopped: the client left or the server is shutting down",
-                      kCancelledCode);
-    }
+    if (finished_ < choices_.size()) throw StoppedError();
     if (job_.stream) {
       exchange_.Stream(job_.reply->EndOfStream(choices_));
     } else {
@@ -111,6 +108,11 @@ class Runner {
 };
 
 }  // namespace
+
+HttpError StoppedError() {
+  return {503, "the answer was stopped: the client left or the server is shutting down",
+          kCancelledCode};
+}
 
 std::string Event(std::string_view data) { return fmt::format("data: {}\n\n", data); }
 

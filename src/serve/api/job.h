@@ -40,6 +40,7 @@ struct Job {
 
 // The HttpError::code of a job that was stopped.
 inline constexpr const char* kCancelledCode = "cancelled";
+HttpError StoppedError();
 
 // One server-sent event. `data` is one line.
 std::string Event(std::string_view data);

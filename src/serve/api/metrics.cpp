@@ -65,12 +65,25 @@ void Metrics::Record(const Completion& completion) {
   }
 }
 
+void Metrics::RecordEmbedding(size_t inputs, int tokens, std::chrono::duration<double> time) {
+  const std::lock_guard lock(mutex_);
+  ++embeddings_done_;
+  embedded_inputs_ += inputs;
+  embedded_tokens_ += tokens;
+  embedding_seconds_ += time.count();
+}
+
+void Metrics::RecordCancelledEmbedding() {
+  const std::lock_guard lock(mutex_);
+  ++embeddings_cancelled_;
+}
+
 void Metrics::RecordRefusal(int status) {
   const std::lock_guard lock(mutex_);
   ++refusals_[status];
 }
 
-std::string Metrics::Render(const EngineStats& engine) const {
+std::string Metrics::Render(const EngineStats& engine, int embeddings_running) const {
   const std::lock_guard lock(mutex_);
   Page page;
   page.Family("time_to_first_token_seconds", "histogram", "Waiting, and reading the prompt.");
@@ -105,6 +118,14 @@ std::string Metrics::Render(const EngineStats& engine) const {
   page.Gauge("kv_active_bytes", engine.kv_active_bytes, "KV cache held by running answers.");
   page.Gauge("kv_resident_bytes", engine.kv_resident_bytes, "KV cache in memory.");
   page.Gauge("kv_budget_bytes", engine.kv_budget_bytes, "The most that the KV cache may take.");
+
+  page.Family("embedding_requests_total", "counter", "Embedding requests, by how they ended.");
+  page.Sample("{finish=\"done\"}", embeddings_done_);
+  page.Sample("{finish=\"cancelled\"}", embeddings_cancelled_);
+  page.Gauge("embedding_requests_running", embeddings_running, "Embedding requests under way.");
+  page.Counter("embedded_inputs_total", embedded_inputs_, "Vectors that were made.");
+  page.Counter("embedded_tokens_total", embedded_tokens_, "Tokens in their inputs.");
+  page.Counter("embedding_seconds_total", embedding_seconds_, "Time that their requests took.");
   return page.text();
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -17,10 +18,12 @@ double DecodeTokensASecond(const Usage& usage);
 class Metrics {
  public:
   void Record(const Completion& completion);
+  void RecordEmbedding(size_t inputs, int tokens, std::chrono::duration<double> time);
+  void RecordCancelledEmbedding();
   void RecordRefusal(int status);
 
   // In the text format, version 0.0.4.
-  std::string Render(const EngineStats& engine) const;
+  std::string Render(const EngineStats& engine, int embeddings_running) const;
 
  private:
   static constexpr std::array kBucketSeconds = {0.01, 0.025, 0.05, 0.1,  0.25, 0.5,  1.0,
@@ -40,6 +43,11 @@ class Metrics {
   std::array<uint64_t, kBucketSeconds.size()> first_tokens_within_{};
   uint64_t first_tokens_ = 0;
   double first_token_seconds_ = 0;
+  uint64_t embeddings_done_ = 0;
+  uint64_t embeddings_cancelled_ = 0;
+  uint64_t embedded_inputs_ = 0;
+  uint64_t embedded_tokens_ = 0;
+  double embedding_seconds_ = 0;
 };
 
 }  // namespace caret

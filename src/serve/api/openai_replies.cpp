@@ -240,12 +240,12 @@ std::unique_ptr<Reply> ChatReply(const Backend& backend, ReplyOptions options) {
   return std::make_unique<Chat>(backend, std::move(options));
 }
 
-std::string ModelBody(const std::string& id, const Model& model, int64_t created) {
+std::string ModelBody(const std::string& id, int context_length, int64_t created) {
   return Dump({{"id", id},
                {"object", "model"},
                {"created", created},
                {"owned_by", "caret"},
-               {"max_model_len", model.context_length()}});
+               {"max_model_len", context_length}});
 }
 
 std::string ErrorBody(const HttpError& error) {

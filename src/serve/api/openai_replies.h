@@ -26,7 +26,7 @@ std::unique_ptr<Reply> CompletionReply(const Backend& backend, ReplyOptions opti
 std::unique_ptr<Reply> ChatReply(const Backend& backend, ReplyOptions options);
 
 // `created` is in seconds since 1970.
-std::string ModelBody(const std::string& id, const Model& model, int64_t created);
+std::string ModelBody(const std::string& id, int context_length, int64_t created);
 std::string ErrorBody(const HttpError& error);
 
 }  // namespace caret
