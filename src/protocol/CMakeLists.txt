@@ -1,0 +1,2 @@
+find_package(nlohmann_json REQUIRED)
+caret_library(protocol caret_base nlohmann_json::nlohmann_json)
