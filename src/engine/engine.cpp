@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/os/machine.h"
 #include "base/units.h"
+#include "engine/core_turns.h"
 #include "engine/scheduler.h"
 #include "kernels/isa.h"
 
@@ -16,6 +17,8 @@ namespace {
 
 constexpr uint64_t kLeastDefaultBudgetBytes = uint64_t{256} << 20;
 constexpr uint64_t kLeastPages = 2;
+// While another engine has the cores, this is how soon a cancelled request ends.
+constexpr auto kTurnWait = std::chrono::milliseconds(20);
 
 struct CachePlan {
   WeightType type;
@@ -57,8 +60,8 @@ class Engine::Impl {
  public:
   Impl(const Weights& weights, const Tokenizer& tokenizer, const EngineOptions& options)
       : plan_(PlanCache(weights, options)),
-        setting_{KernelsFor(ChosenIsa()), tokenizer, weights.config.vocab_size,
-                 plan_.context_length},
+        setting_{KernelsFor(options.isa.empty() ? ChosenIsa() : options.isa), tokenizer,
+                 weights.config.vocab_size, plan_.context_length},
         pool_(options.threads),
         transformer_(weights, plan_.type, setting_.kernels, pool_, options.batch_tokens),
         cache_(plan_.page_bytes, plan_.pages),
@@ -72,6 +75,7 @@ class Engine::Impl {
     const std::scoped_lock lock(mutex_);
     arrivals_.push_back(std::move(sequence));
     arrived_.notify_one();
+    seat_.Nudge();
   }
 
   EngineStats stats() const {
@@ -85,8 +89,13 @@ class Engine::Impl {
   void Run(const std::stop_token& stop) {
     pool_.AdoptCaller();
     while (Admit(stop)) {
-      scheduler_.Step([this](Priority running) { return Overtaken(running); });
+      if (seat_.Take(scheduler_.priority(), kTurnWait)) {
+        scheduler_.Step(
+            [this](Priority running) { return Overtaken(running) || seat_.Outranked(); });
+        seat_.Pass();
+      }
       scheduler_.Retire([this](int running, int waiting) { Publish(running, waiting); });
+      if (scheduler_.idle()) seat_.Leave();
     }
   }
 
@@ -123,6 +132,7 @@ class Engine::Impl {
   Transformer transformer_;
   KvCache cache_;
   Scheduler scheduler_;
+  CoreTurns::Seat seat_{CoreTurns::OfProcess()};
 
   mutable std::mutex mutex_;  // Guards the two below.
   std::vector<std::unique_ptr<Sequence>> arrivals_;

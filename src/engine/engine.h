@@ -9,6 +9,7 @@
 #include <memory>
 #include <span>
 #include <stop_token>
+#include <string>
 
 #include "engine/generation.h"
 #include "engine/tokenizer/tokenizer.h"
@@ -24,6 +25,7 @@ struct EngineOptions {
   uint64_t kv_budget_bytes = 0;  // 0 chooses by the machine's memory. Taken only as it is used.
   int context_length = 0;        // 0 is the model's own. The budget may lower either.
   int batch_tokens = 64;         // The most tokens in one forward pass.
+  std::string isa;               // Of the kernels. Empty is ChosenIsa().
 };
 
 struct EngineStats {
@@ -35,6 +37,7 @@ struct EngineStats {
   uint64_t kv_budget_bytes = 0;
 };
 
+// The engines of one process take turns with the cores, by the priorities of their requests.
 class Engine {
  public:
   // Both must outlive the engine. Throws kOutOfMemory if the budget holds next to no context.

@@ -33,6 +33,8 @@ class Scheduler {
 
   void Add(std::unique_ptr<Sequence> sequence);
   bool idle() const { return entries_.empty(); }
+  // Of the next pass. Not while idle().
+  Priority priority() const { return entries_.front().priority(); }
 
   // Runs one pass. It is dropped between two layers if `overtaken` says that work above the given
   // priority has arrived, or if all that it serves has been cancelled.
