@@ -9,6 +9,9 @@ target_link_libraries(tokenize PRIVATE caret_engine)
 add_executable(embed_bench embed.cpp)
 target_link_libraries(embed_bench PRIVATE caret_models)
 
+add_executable(daemon_bench daemon_bench.cpp)
+target_link_libraries(daemon_bench PRIVATE caret_serve)
+
 add_executable(pass_bench pass_bench.cpp)
 target_link_libraries(pass_bench PRIVATE caret_engine)
 

@@ -12,6 +12,7 @@ long run can be made in slices.
 import argparse
 import ast
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -181,6 +182,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
+    # Each case's time includes loading the model, and owes nothing to another's cached prompt.
+    os.environ["CARET_DAEMON"] = "off"
     settings = ["--no-draft"] if arguments.no_draft else []
     if arguments.model:
         model = Path(arguments.model)

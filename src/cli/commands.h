@@ -7,6 +7,7 @@
 namespace caret {
 
 void DeclareApply(Command command);
+void DeclareDaemon(Command command);
 void DeclareDoctor(Command command);
 void DeclareEdit(Command command);
 void DeclareHistory(Command command);

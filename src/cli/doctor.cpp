@@ -20,6 +20,7 @@
 #include "models/remote/api.h"
 #include "models/remote/endpoint.h"
 #include "sandbox/probe.h"
+#include "serve/daemon/control.h"
 
 namespace caret {
 namespace {
@@ -146,6 +147,23 @@ Finding CheckSandbox() {
   return {.detail = status.detail, .ok = status.usable};
 }
 
+Finding CheckDaemons() {
+  if (!DaemonsWanted()) return {"off, so each command works alone", {{"enabled", false}}};
+  const fs::path folder = DaemonFolder();
+  const std::vector<RunningDaemon> daemons = RunningDaemons();
+  Finding finding = {fmt::format("{} running, with sockets in {}", daemons.size(), folder.native()),
+                     {{"enabled", true}, {"running", daemons.size()}, {"path", folder.native()}}};
+  if (!CheckFolder(folder).ok || IsAnothersFolder(folder)) {
+    finding.detail = fmt::format("{} cannot be used, so each command works alone, and more slowly",
+                                 folder.native());
+    finding.ok = false;
+  } else if (!std::ranges::all_of(daemons, &RunningDaemon::answers)) {
+    finding.detail = "one does not answer; to end it: caret daemon stop";
+    finding.ok = false;
+  }
+  return finding;
+}
+
 std::vector<Check> Checks(const HubSettings& settings) {
   std::vector<Check> checks = {
       {"cpu", CheckCpu},
@@ -156,6 +174,7 @@ std::vector<Check> Checks(const HubSettings& settings) {
       {"downloads", [&] { return CheckFolder(settings.cache_folder); }},
       {"cache", [] { return CheckFolder(CacheFolder()); }},
       {"state", [] { return CheckFolder(StateFolder()); }},
+      {"daemons", CheckDaemons},
   };
   for (const Role& role : Roles()) {
     checks.push_back(

@@ -25,6 +25,7 @@ void DeclareCommands(Command root, std::span<char*> words) {
       {"history", "List the changes made here, or show one", DeclareHistory},
       {"serve", "Run a model behind an OpenAI-compatible HTTP API", DeclareServe},
       {"models", "List, download and delete models", DeclareModels},
+      {"daemon", "List or stop the processes that keep indexes and models warm", DeclareDaemon},
       {"doctor", "Show what Caret finds on this machine", DeclareDoctor},
   };
   for (const CommandRow& row : commands) {

@@ -2,12 +2,15 @@
 
 #include <unistd.h>
 
+#include "base/interrupt.h"
 #include "cli/terminal.h"
 #include "cli/terminal_progress.h"
 #include "kernels/isa.h"
 #include "models/model_choice.h"
 #include "models/prompt/chat_format.h"
 #include "models/remote/remote_model.h"
+#include "serve/daemon/launch.h"
+#include "serve/daemon/model_daemon.h"
 
 namespace caret {
 namespace {
@@ -27,9 +30,12 @@ const Role& RoleNamed(std::string_view name) {
   return *role;
 }
 
-std::unique_ptr<LocalModel> Load(const std::optional<ModelSpec>& asked, const Role& role,
-                                 const ModelFlags& flags) {
+enum class Host : uint8_t { kThisProcess, kDaemonIfWanted };
+
+std::unique_ptr<Model> Load(const std::optional<ModelSpec>& asked, const Role& role,
+                            const ModelFlags& flags, Host host) {
   ChosenIsa();  // A bad CARET_ISA should not wait until after a download.
+  const bool by_daemon = host == Host::kDaemonIfWanted && DaemonsWanted();
 
   TerminalProgress progress;
   const ChosenModel chosen = ChooseModel(asked, role, HubSettings::FromEnvironment(), progress);
@@ -41,6 +47,10 @@ std::unique_ptr<LocalModel> Load(const std::optional<ModelSpec>& asked, const Ro
                  .context_length = flags.context_length},
       .chat_format = flags.chat_format};
   try {
+    if (by_daemon) {
+      return ModelByDaemon(ModelDaemonAddress(), chosen.name, chosen.path, options, progress,
+                           InterruptToken());
+    }
     return std::make_unique<LocalModel>(chosen.name, chosen.path, options, progress);
   } catch (const Error& error) {
     if (error.code() != Code::kBadModel || !chosen.from_hub) throw;
@@ -50,10 +60,10 @@ std::unique_ptr<LocalModel> Load(const std::optional<ModelSpec>& asked, const Ro
 }
 
 std::unique_ptr<Model> Open(const std::optional<ModelSpec>& asked, const Role& role,
-                            const ModelFlags& flags) {
+                            const ModelFlags& flags, Host host) {
   if (asked && std::holds_alternative<NoModel>(*asked)) return nullptr;
   const auto* const remote = asked ? std::get_if<RemoteSpec>(&*asked) : nullptr;
-  if (remote == nullptr) return Load(asked, role, flags);
+  if (remote == nullptr) return Load(asked, role, flags, host);
   RemoteSpec spec = *remote;
   if (flags.context_length > 0) spec.provider.context_length = flags.context_length;
   return std::make_unique<RemoteModel>(std::move(spec), std::make_unique<RetryNotes>());
@@ -78,7 +88,12 @@ void DeclareModelFlags(Command command, ModelFlags& flags) {
 
 std::unique_ptr<Model> OpenModel(const ModelFlags& flags, std::string_view role_name) {
   const Role& role = RoleNamed(role_name);
-  return Open(AskedModel(flags.model, role), role, flags);
+  return Open(AskedModel(flags.model, role), role, flags, Host::kDaemonIfWanted);
+}
+
+std::unique_ptr<Model> OpenOwnModel(const ModelFlags& flags, std::string_view role_name) {
+  const Role& role = RoleNamed(role_name);
+  return Open(AskedModel(flags.model, role), role, flags, Host::kThisProcess);
 }
 
 bool IsRemoteModel(const ModelFlags& flags, std::string_view role_name) {
@@ -95,7 +110,7 @@ std::unique_ptr<Model> OpenModelAtHand(const ModelFlags& flags, std::string_view
                                             : AskedModel(flags.model, role);
   if (!spec || std::holds_alternative<NoModel>(*spec)) return nullptr;
   WriteToStandardError(std::string(excuse) + '\n');
-  return Open(spec, role, flags);
+  return Open(spec, role, flags, Host::kDaemonIfWanted);
 }
 
 }  // namespace caret

@@ -23,8 +23,11 @@ struct ModelFlags {
 void DeclareModelFlags(Command command, ModelFlags& flags);
 
 // Finds, downloads and loads the model for `role` ("edit", "tab"), with progress on standard error.
-// Null for `none`.
+// Null for `none`. A local model runs in the user's model daemon, where there can be one.
 std::unique_ptr<Model> OpenModel(const ModelFlags& flags, std::string_view role);
+
+// The same, but a local model is a LocalModel of this process.
+std::unique_ptr<Model> OpenOwnModel(const ModelFlags& flags, std::string_view role);
 
 // Whether that would be a remote model. Opens nothing.
 bool IsRemoteModel(const ModelFlags& flags, std::string_view role);

@@ -20,4 +20,9 @@ std::shared_ptr<Index> OpenRunningIndex(const std::filesystem::path& root);
 // `caret index` was last given here, else that of config.toml, else a default that is at hand.
 EmbedderChoice EmbedderForQuery(const std::filesystem::path& root, const std::string& flag);
 
+// Notes the --model of `caret index`, which gave `chosen`, for later queries in any worktree. An
+// empty `flag` forgets it. No key is stored, and a failure to write is only reported.
+void RememberEmbedder(const std::filesystem::path& root, const std::string& flag,
+                      const EmbedderChoice& chosen);
+
 }  // namespace caret

@@ -106,7 +106,7 @@ void OpenModels(const ServeFlags& flags, Api& api) {
   }
   const std::string& embed_spec = only_embeds ? flags.model.model : flags.embed_model;
   auto embeddings = embed_spec.empty() ? nullptr : OpenEmbeddings(embed_spec, flags.model);
-  std::unique_ptr<Model> model = only_embeds ? nullptr : OpenModel(flags.model, "edit");
+  std::unique_ptr<Model> model = only_embeds ? nullptr : OpenOwnModel(flags.model, "edit");
   if (!model && !embeddings) throw ModelNeeded();
 
   std::string ready;

@@ -38,6 +38,10 @@ const Tokenizer& LocalModel::tokenizer() const { return *impl_->tokenizer; }
 int LocalModel::vocabulary_size() const { return impl_->engine.vocabulary_size(); }
 EngineStats LocalModel::stats() const { return impl_->engine.stats(); }
 
+uint64_t LocalModel::memory_bytes() const {
+  return impl_->weights.packed_bytes + stats().kv_resident_bytes;
+}
+
 int LocalModel::CountTokens(std::string_view text) const {
   return static_cast<int>(tokenizer().Encode(text).size());
 }

@@ -33,6 +33,8 @@ class LocalModel : public Model {
   const Tokenizer& tokenizer() const;
   int vocabulary_size() const;
   EngineStats stats() const;
+  // The weights, and as much of the attention cache as has been used.
+  uint64_t memory_bytes() const;
 
  private:
   struct Impl;

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from daemon_fixtures import daemons  # noqa: F401
 from hub_fixtures import hub  # noqa: F401
 from remote_fixtures import app, configure, provider, remote_edit  # noqa: F401
 
@@ -31,13 +32,21 @@ def shared_cache(tmp_path_factory):
 
 
 @pytest.fixture
-def caret_env(tmp_path_factory, shared_cache):
-    """An environment with fresh settings and state, and no keys for remote models."""
+def caret_env(tmp_path_factory, shared_cache, caret_binary):
+    """An environment with fresh settings and state, and no keys for remote models.
+
+    Commands start daemons as they do for users, and those end with the test.
+    """
     home = tmp_path_factory.mktemp("home")
     (home / "cache").symlink_to(shared_cache)
     private = ("CARET_", "OPENAI_", "ANTHROPIC_", "OLLAMA_")
     env = {name: value for name, value in os.environ.items() if not name.startswith(private)}
-    return {**env, "CARET_HOME": str(home)}
+    # A test that moves CARET_HOME, or a run that is killed, leaves them for this long.
+    env["CARET_DAEMON_IDLE"] = "10"
+    yield {**env, "CARET_HOME": str(home)}
+    if any(home.glob("run/*.sock")):
+        stop = [caret_binary, "daemon", "stop"]
+        subprocess.run(stop, env={**env, "CARET_HOME": str(home)}, capture_output=True, check=True)
 
 
 @pytest.fixture
