@@ -94,8 +94,9 @@ class FileTree::Impl {
     Turn(Impl& tree, int urgency, const std::stop_token& stop) : tree_(tree) {
       std::unique_lock lock(tree.mutex_);
       tree.urgent_callers_ += urgency;
-      tree.turn_ended_.wait(
-          lock, stop, [&] { return !tree.turn_taken_ && (urgency > 0 || tree.urgent_callers_ == 0); });
+      tree.turn_ended_.wait(lock, stop, [&] {
+        return !tree.turn_taken_ && (urgency > 0 || tree.urgent_callers_ == 0);
+      });
       tree.urgent_callers_ -= urgency;
       if (stop.stop_requested()) {
         tree.turn_ended_.notify_all();
@@ -155,7 +156,8 @@ class FileTree::Impl {
       if (!chosen.starts_with(root_.path) ||
           FindFolder(root_.node, chosen.substr(root_.path.size())) == nullptr) {
         problems.push_back(fmt::format(
-            "{} was chosen for the index, but is missing, ignored or outside the workspace", chosen));
+            "{} was chosen for the index, but is missing, ignored or outside the workspace",
+            chosen));
       }
     }
     watching_ = root_.watch >= 0 && report.unwatched_folders == 0;

@@ -8,7 +8,10 @@ namespace caret {
 
 LiveFolder::LiveFolder(FolderLedger& its_ledger, LiveFolder* its_parent, std::string its_name,
                        std::string its_path)
-    : ledger(its_ledger), parent(its_parent), name(std::move(its_name)), path(std::move(its_path)) {}
+    : ledger(its_ledger),
+      parent(its_parent),
+      name(std::move(its_name)),
+      path(std::move(its_path)) {}
 
 LiveFolder::~LiveFolder() { ledger.Forget(*this); }
 

@@ -124,7 +124,8 @@ class TreePass {
     for (Reading& reading : some) {
       if (Stopping()) return;
       done_bytes_ += reading.file->stamp.size_bytes;
-      const bool there = hashers_[thread].Read(reading.folder->path + reading.file->name, *reading.file);
+      const bool there =
+          hashers_[thread].Read(reading.folder->path + reading.file->name, *reading.file);
       reading.state = there ? Reading::State::kDone : Reading::State::kGone;
     }
     if (const uint64_t done = done_bytes_; thread == 0 && done < total_bytes_) Advance(done);

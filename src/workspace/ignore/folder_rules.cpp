@@ -195,7 +195,8 @@ bool FolderRules::Take(const std::string& folder, const FolderEntry& entry, Rule
     log.distant_sources.emplace_back(path);
     if (!Exists(path)) return false;
   }
-  const auto list = static_cast<List>(std::ranges::find(kRuleNames, entry.name) - kRuleNames.begin());
+  const auto list =
+      static_cast<List>(std::ranges::find(kRuleNames, entry.name) - kRuleNames.begin());
   if (list == kExclude || list == kLists) {
     is_repository_ = in_repository_ = true;
     Mix(kLists, entry.name);
@@ -283,7 +284,8 @@ bool FolderRules::IsPrivate(std::string_view path, EntryKind kind) const {
     return true;
   }
   const std::string& root = user_->root;
-  const bool holds_root = root.size() > path.size() && root.starts_with(path) && root[path.size()] == '/';
+  const bool holds_root =
+      root.size() > path.size() && root.starts_with(path) && root[path.size()] == '/';
   const Listed by_user = holds_root ? Listed::kNo : user_->private_files.Find(FromRoot(path), kind);
   return by_user == Listed::kNo ? HasSecretName(path, kind) : by_user == Listed::kYes;
 }

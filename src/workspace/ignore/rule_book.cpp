@@ -41,7 +41,9 @@ bool RuleBook::LeadsToPrivate(std::string_view path) {
   if (is_private(whole.lexically_normal(), last_kind)) return true;
   fs::path reached = root_;
   std::deque<fs::path> parts;
-  const auto go_along = [&](const fs::path& way) { parts.insert(parts.begin(), way.begin(), way.end()); };
+  const auto go_along = [&](const fs::path& way) {
+    parts.insert(parts.begin(), way.begin(), way.end());
+  };
   go_along(path);
   for (int links_left = 40; !parts.empty() && links_left >= 0;) {
     const fs::path part = std::move(parts.front());

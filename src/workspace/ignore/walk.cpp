@@ -114,8 +114,9 @@ class FolderWalk {
         continue;
       }
       if (is_folder) {
-        pile_.Add([this, inner = Place{place.start, real + '/', spelled + '/', place.start_bytes,
-                                       place.through_link, rules}](int next) { List(inner, next); });
+        pile_.Add(
+            [this, inner = Place{place.start, real + '/', spelled + '/', place.start_bytes,
+                                 place.through_link, rules}](int next) { List(inner, next); });
       } else {
         folder->files.push_back(std::move(entry.name));
       }

@@ -60,6 +60,7 @@ std::vector<WalkProblem> WalkFiles(const WalkRequest& request,
                                    const std::function<void(const WalkedFile&)>& visit);
 
 // The paths of those files, sorted.
-std::vector<std::string> ListFiles(const WalkRequest& request, std::vector<WalkProblem>* problems = nullptr);
+std::vector<std::string> ListFiles(const WalkRequest& request,
+                                   std::vector<WalkProblem>* problems = nullptr);
 
 }  // namespace caret

@@ -73,7 +73,8 @@ TEST(SavedTree, RefusesEveryCutAndEveryFlippedByte) {
     EXPECT_EQ(DecodeTree(cut), nullptr) << at;
     if (at < kBodyAt) continue;
     const Digest checksum = DigestOf(cut.substr(kBodyAt));
-    cut.replace(kChecksumAt, sizeof checksum, reinterpret_cast<const char*>(&checksum), sizeof checksum);
+    cut.replace(kChecksumAt, sizeof checksum, reinterpret_cast<const char*>(&checksum),
+                sizeof checksum);
     EXPECT_EQ(DecodeTree(cut), nullptr) << at << ", with a checksum that fits";
   }
 }

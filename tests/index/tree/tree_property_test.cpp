@@ -62,7 +62,8 @@ class RandomChanges : public UserFolder {
 
   fs::path Path() {
     fs::path path = root();
-    for (unsigned depth = Below(4); depth > 0; --depth) path /= Pick({"a", "b", "c", "a", "b", ".h"});
+    for (unsigned depth = Below(4); depth > 0; --depth)
+      path /= Pick({"a", "b", "c", "a", "b", ".h"});
     return path / Pick({"a", "b", "c", "f", "g", ".h", "k.pem"});
   }
 
@@ -101,8 +102,11 @@ TEST(FileTreeProperty, EqualsAFirstScanAfterChangesDuringStoppedPasses) {
       {
         const auto catch_up = [&](const std::stop_token& stop) {
           Progress silent;
-          EXPECT_TRUE(Fails([&] { while (tree.CatchUp(silent, stop)) std::this_thread::yield(); },
-                            Code::kInterrupted, ""));
+          EXPECT_TRUE(Fails(
+              [&] {
+                while (tree.CatchUp(silent, stop)) std::this_thread::yield();
+              },
+              Code::kInterrupted, ""));
         };
         const std::jthread one(catch_up);
         const std::jthread other(catch_up);

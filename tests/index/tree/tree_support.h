@@ -32,9 +32,13 @@ inline PathList SearchedPaths(const Snapshot& tree) {
 inline testing::AssertionResult SameTree(const Snapshot& tree, const Snapshot& expected) {
   if (tree->digest == expected->digest) return testing::AssertionSuccess();
   std::string changes;
-  ForEachChange(tree, expected, [&](const std::string& path, const FileNode* is, const FileNode* due) {
-    changes += fmt::format(" {} {};", path, !is ? "is missing" : !due ? "is left over" : "differs");
-  });
+  ForEachChange(tree, expected,
+                [&](const std::string& path, const FileNode* is, const FileNode* due) {
+                  changes += fmt::format(" {} {};", path,
+                                         !is    ? "is missing"
+                                         : !due ? "is left over"
+                                                : "differs");
+                });
   return testing::AssertionFailure() << (changes.empty() ? "the folders differ" : changes);
 }
 

@@ -102,8 +102,8 @@ TEST_F(Watching, FollowsEveryIgnoreFile) {
   ExpectFollows({"echo e >.gitignore", ": >.gitignore", "echo 1 >d/e/c",
                  "mkdir .git/info; echo b >.git/info/exclude",
                  "mkdir -p ~/.config/git; echo g >~/.config/git/ignore",
-                 "echo c >~/list; git config --global core.excludesFile '~/list'",
-                 "echo a >~/list", "echo f >../.ignore", "rm -r .git",
+                 "echo c >~/list; git config --global core.excludesFile '~/list'", "echo a >~/list",
+                 "echo f >../.ignore", "rm -r .git",
                  "echo b >../linked; ln -s ../../linked d/.ignore", "echo c >../linked"});
 }
 
@@ -120,7 +120,8 @@ TEST_F(Watching, AFileThatIsListedLaterLeavesTheTree) {
 }
 
 TEST_F(Watching, FollowsGit) {
-  Shell("rm -r .git; git init -q; git add .; git commit -qm one; git branch one; git rm -rq d;"
+  Shell(
+      "rm -r .git; git init -q; git add .; git commit -qm one; git branch one; git rm -rq d;"
       "echo 1 >d; echo g >.gitignore; git add .; git commit -qm two; git branch two");
   Start();
   ExpectFollows({"git checkout -q one", "git checkout -q two", "git worktree add -q w one",

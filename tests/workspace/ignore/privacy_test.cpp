@@ -19,11 +19,29 @@ class Privacy : public testing::Test, public UserFolder {
 };
 
 TEST_F(Privacy, KnowsSecretsByName) {
-  for (const char* path :
-       {".env", "api/.env.production", ".ENV", "prod.env", ".env~", "#.env#", ".env.local.bak",
-        "tls/server.key", "server.key.old", "a.pem", "id_rsa", "id_ed25519_work", "app.jks",
-        ".netrc", ".npmrc", ".pypirc", ".aws/credentials", ".ssh/anything", "credentials.json",
-        "terraform.tfstate.backup", ".git/config", ".git/modules/a/b/config", ".kube/config"}) {
+  for (const char* path : {".env",
+                           "api/.env.production",
+                           ".ENV",
+                           "prod.env",
+                           ".env~",
+                           "#.env#",
+                           ".env.local.bak",
+                           "tls/server.key",
+                           "server.key.old",
+                           "a.pem",
+                           "id_rsa",
+                           "id_ed25519_work",
+                           "app.jks",
+                           ".netrc",
+                           ".npmrc",
+                           ".pypirc",
+                           ".aws/credentials",
+                           ".ssh/anything",
+                           "credentials.json",
+                           "terraform.tfstate.backup",
+                           ".git/config",
+                           ".git/modules/a/b/config",
+                           ".kube/config"}) {
     EXPECT_TRUE(IsPrivate(path)) << path;
   }
 }
@@ -54,10 +72,12 @@ TEST_F(Privacy, ListsCountAtAnyDepthAndWithoutGit) {
 TEST_F(Privacy, NoPathOrLinkGetsPast) {
   WriteEach({".env", "hr/pay", "plain", "dotfiles/credentials", "dotfiles/notes"});
   Write(".caretignore", "/hr\n");
-  Shell("ln -s .env one; ln -s one two; ln -s hr folder; ln -s plain fine; ln -s loop loop;"
+  Shell(
+      "ln -s .env one; ln -s one two; ln -s hr folder; ln -s plain fine; ln -s loop loop;"
       "ln -s plain .env.local; ln -s .env.local through; ln -s dotfiles .aws");
-  const PathList paths = {".env",       "one",     "two",          "hr",    "folder", "folder/pay",
-                          ".env.local", "through", root() / ".env", "../work/hr/pay"};
+  const PathList paths = {".env",          "one",           "two",        "hr",
+                          "folder",        "folder/pay",    ".env.local", "through",
+                          root() / ".env", "../work/hr/pay"};
   for (const std::string& path : paths) EXPECT_TRUE(IsPrivate(path)) << path;
   EXPECT_EQ(Walk(paths), PathList{});
   EXPECT_EQ(Walk({"fine", "loop", ".aws"}), (PathList{".aws/notes", "fine"}));

@@ -12,8 +12,8 @@ class RandomTree : public UserFolder {
  public:
   explicit RandomTree(int seed) : random_(seed) {
     for (int i = 0; i < 40; ++i) {
-      const std::string path =
-          Folder() + Pick({"a.c", "b.c", "ab.h", "x.py", ".h.c", "b b", "a1", "#x", "!y", "\xC3\xA9"});
+      const std::string path = Folder() + Pick({"a.c", "b.c", "ab.h", "x.py", ".h.c", "b b", "a1",
+                                                "#x", "!y", "\xC3\xA9"});
       Write(path);
       files_.push_back(path);
     }
@@ -27,7 +27,8 @@ class RandomTree : public UserFolder {
 
   std::string Folder() {
     std::string path;
-    for (unsigned depth = random_() % 4; depth > 0; --depth) path += Pick({"a/", "b/", "ab/", ".d/"});
+    for (unsigned depth = random_() % 4; depth > 0; --depth)
+      path += Pick({"a/", "b/", "ab/", ".d/"});
     return path;
   }
 
@@ -35,9 +36,10 @@ class RandomTree : public UserFolder {
   std::string Line(const PathList& extra) {
     std::string line = Pick({"", "", "", "!", "/", "!/", "**/"});
     while (Chance(30)) line += Pick({"a/", "b/", "*/", "**/", "a*/", ".d/", "[ab]/"});
-    line += Chance(20) ? Pick(extra)
-                       : Pick({"a", "b", "ab", "a.c", "*.c", "*.[ch]", "a*", "*b*", "?.c", "*", "**",
-                               ".*", "b\\ b", "a[0-9]", "\\#x", "\\!y", "*.py", "\xC3\xA9", "??"});
+    line += Chance(20)
+                ? Pick(extra)
+                : Pick({"a", "b", "ab", "a.c", "*.c", "*.[ch]", "a*", "*b*", "?.c", "*", "**", ".*",
+                        "b\\ b", "a[0-9]", "\\#x", "\\!y", "*.py", "\xC3\xA9", "??"});
     return line + Pick({"", "", "", "", "/", "/**", "/*"});
   }
 

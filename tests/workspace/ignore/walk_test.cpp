@@ -64,7 +64,8 @@ TEST_F(Walking, ANestedRepositoryIsFreeOfTheOuterGitignore) {
 }
 
 TEST_F(Walking, ALinkedWorktreeSharesItsRepositorysExcludeFile) {
-  Shell("git init -q ../main; git -C ../main commit -q --allow-empty -m a;"
+  Shell(
+      "git init -q ../main; git -C ../main commit -q --allow-empty -m a;"
       "git -C ../main worktree add -q ../work; mkdir -p ../main/.git/info;"
       "echo a >../main/.git/info/exclude");
   WriteEach({"a", "b"});
@@ -79,7 +80,9 @@ TEST_F(Walking, ALinkedWorktreeSharesItsRepositorysExcludeFile) {
 
 TEST_F(Walking, ReadsIgnoreFilesAsPeopleSaveThem) {
   WriteEach({"a", "b ", "c", "d", "e"});
-  Write(".ignore", "\xEF\xBB\xBF" "a\r\nb\\ \r\n[z-a]\r\nc \t\r\n# caf\xE9\r\nd\r\n");
+  Write(".ignore",
+        "\xEF\xBB\xBF"
+        "a\r\nb\\ \r\n[z-a]\r\nc \t\r\n# caf\xE9\r\nd\r\n");
   EXPECT_EQ(Walk(), (PathList{"d", "e"}));
   EXPECT_NE(Problems().find(".ignore: line 3: bad glob '[z-a]'"), std::string::npos);
   EXPECT_NE(Problems().find(".ignore: line 5: not UTF-8"), std::string::npos);
@@ -150,7 +153,10 @@ TEST_F(Walking, EndsOnAStopOrAThrow) {
   std::stop_source stop;
   std::atomic<int> visits = 0;
   WalkFiles({.root = root(), .starts = {""}, .threads = 3, .stop = stop.get_token()},
-            [&](const WalkedFile&) { ++visits; stop.request_stop(); });
+            [&](const WalkedFile&) {
+              ++visits;
+              stop.request_stop();
+            });
   EXPECT_LE(visits, 3);
   const auto fail = [](const WalkedFile&) { throw Error(Code::kIo, "full"); };
   EXPECT_TRUE(Fails([&] { WalkFiles({.root = root(), .starts = {""}}, fail); }, Code::kIo, "full"));
