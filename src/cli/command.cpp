@@ -61,6 +61,18 @@ int FailWithUsage(const CLI::App& root, std::string problem) {
   return Fail(fmt::format("{}\nRun '{} --help' for more.", problem, words));
 }
 
+// The words after the name of a command that reads them by itself.
+std::span<char*> UnparsedWords(const CLI::App& root, std::span<char*> words) {
+  for (size_t i = 1; i < words.size(); i += std::string_view(words[i]) == "-C" ? 2 : 1) {
+    if (words[i][0] == '-') continue;
+    const auto takes_all = [&](const CLI::App* command) {
+      return command->get_prefix_command() && command->get_name() == words[i];
+    };
+    return root.get_subcommands(takes_all).empty() ? std::span<char*>() : words.subspan(i + 1);
+  }
+  return {};
+}
+
 int ParseAndRun(CLI::App& root, int argc, char** argv, const std::function<int()>& chosen) {
   std::vector<std::string> folders;
   root.add_option_function<std::string>(
@@ -89,7 +101,7 @@ int ParseAndRun(CLI::App& root, int argc, char** argv, const std::function<int()
 }  // namespace
 
 Command Command::Subcommand(const std::string& name, const std::string& summary) {
-  return {app_->add_subcommand(name, summary)->group("Commands"), chosen_};
+  return {app_->add_subcommand(name, summary)->group("Commands"), chosen_, unparsed_};
 }
 
 void Command::Argument(const std::string& placeholder, std::string& value,
@@ -146,6 +158,11 @@ void Command::OnRun(std::function<int()> run) {
   });
 }
 
+void Command::OnRunWithWords(std::function<int(std::span<char* const> words)> run) {
+  app_->prefix_command();
+  OnRun([words = unparsed_, run = std::move(run)] { return run(*words); });
+}
+
 int Command::Main(int argc, char** argv, const std::function<void(Command root)>& declare) {
   CatchInterrupts();
   try {
@@ -156,8 +173,10 @@ int Command::Main(int argc, char** argv, const std::function<void(Command root)>
     root.fallthrough()->require_subcommand(0, 1);
     root.option_defaults()->take_last();
     root.get_formatter()->label("SUBCOMMAND", "COMMAND");
-    declare(Command(&root, &chosen));
-    const int status = ParseAndRun(root, argc, argv, chosen);
+    std::span<char*> unparsed;
+    declare(Command(&root, &chosen, &unparsed));
+    unparsed = UnparsedWords(root, std::span(argv, argc));
+    const int status = ParseAndRun(root, argc - static_cast<int>(unparsed.size()), argv, chosen);
     if (std::fflush(stdout) != 0) return FailToWriteOutput(errno);
     return std::ferror(stdout) != 0 ? FailToWriteOutput(0) : status;
   } catch (const Error& error) {

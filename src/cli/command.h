@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -33,15 +34,19 @@ class Command {
 
   // Runs after all arguments are read and -C has taken effect. Returns the exit status.
   void OnRun(std::function<int()> run);
+  // For a command at the top that reads all the words after its name by itself, --help included.
+  void OnRunWithWords(std::function<int(std::span<char* const> words)> run);
 
   // Lets `declare` add the commands, then runs the one that was asked for. Errors end here.
   static int Main(int argc, char** argv, const std::function<void(Command root)>& declare);
 
  private:
-  Command(CLI::App* app, std::function<int()>* chosen) : app_(app), chosen_(chosen) {}
+  Command(CLI::App* app, std::function<int()>* chosen, std::span<char*>* unparsed)
+      : app_(app), chosen_(chosen), unparsed_(unparsed) {}
 
   CLI::App* app_;
   std::function<int()>* chosen_;
+  std::span<char*>* unparsed_;
 };
 
 }  // namespace caret

@@ -10,6 +10,7 @@ void DeclareApply(Command command);
 void DeclareDaemon(Command command);
 void DeclareDoctor(Command command);
 void DeclareEdit(Command command);
+void DeclareGrep(Command command);
 void DeclareHistory(Command command);
 void DeclareModels(Command command);
 void DeclareRedo(Command command);

@@ -23,6 +23,7 @@ void DeclareCommands(Command root, std::span<char*> words) {
       {"undo", "Take back the last change", DeclareUndo},
       {"redo", "Bring back the change last undone", DeclareRedo},
       {"history", "List the changes made here, or show one", DeclareHistory},
+      {"grep", "Find the lines that match a regex, as ripgrep does", DeclareGrep},
       {"serve", "Run a model behind an OpenAI-compatible HTTP API", DeclareServe},
       {"models", "List, download and delete models", DeclareModels},
       {"daemon", "List or stop the processes that keep indexes and models warm", DeclareDaemon},

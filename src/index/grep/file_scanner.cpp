@@ -71,6 +71,7 @@ void FileScanner::SearchFile() {
 }
 
 size_t FileScanner::ReadRaw(char* out, size_t size) {
+  if (file_->is_stream) sink_.MayWait();
   for (;;) {
     const ssize_t count = read(descriptor_, out, size);
     if (count >= 0) return count;

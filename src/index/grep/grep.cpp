@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "index/grep/file_scanner.h"
 #include "kernels/isa.h"
-#include "workspace/ignore/private_files.h"
+#include "workspace/ignore/privacy.h"
 
 namespace caret {
 namespace {
@@ -152,7 +152,7 @@ class Search {
          Descriptor(path == kStandardInputPath
                         ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                         : open((request_.root / path).c_str(), O_RDONLY | O_CLOEXEC)),
-         {.path = path, .start = start});
+         {.path = path, .start = start, .is_stream = true});
   }
 
   // If `opened` is empty, errno says why.

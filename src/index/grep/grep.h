@@ -53,6 +53,7 @@ struct GrepFile {
   std::string_view path;   // From the root, or absolute.
   size_t start = 0;        // Which of the request's paths led to it.
   std::string_view below;  // The rest of `path`. Empty if the file itself was named.
+  bool is_stream = false;
 };
 
 class LineMatcher;
@@ -85,6 +86,8 @@ class GrepSink {
 
   // False skips the rest of the file.
   virtual bool Line(const GrepFile& file, const GrepLine& line) = 0;
+  // The file is a pipe, such as a log, whose next lines may be long in coming.
+  virtual void MayWait() {}
   // For each file that was opened, even if the search then fails. False ends the whole search.
   virtual bool End(const GrepFile& file, const GrepFileEnd& end) = 0;
 };

@@ -18,7 +18,8 @@ target_compile_definitions(caret_base PUBLIC FMT_HEADER_ONLY)
 add_subdirectory("${src}/kernels" kernels)
 
 set(gtest /usr/src/googletest/googletest)
-add_executable(kernels_test ../kernels_test.cpp ../vector_scan_test.cpp "${gtest}/src/gtest-all.cc"
+add_executable(kernels_test ../kernels_test.cpp ../vector_scan_test.cpp ../byte_scan_test.cpp
+               "${gtest}/src/gtest-all.cc"
                "${gtest}/src/gtest_main.cc")
 target_include_directories(kernels_test SYSTEM PRIVATE "${gtest}" "${gtest}/include")
 target_compile_options(kernels_test PRIVATE -O0)
