@@ -257,7 +257,7 @@ GrepFlags ReadGrepFlags(std::span<char* const> words) {
   } else {
     options.number_lines = false;
   }
-  return std::move(reading);
+  return reading;
 }
 
 std::string GrepHelp() {

@@ -123,10 +123,10 @@ size_t FileScanner::ReadText() {
   return size;
 }
 
-// Drops the lines that are done with, but for those that may yet be context.
+// Drops the lines that are done with, but for as many as ripgrep keeps for context.
 void FileScanner::MakeRoom() {
-  const size_t keep =
-      LinesBack(at_.searched, options_.lines_before == 0 ? 0 : options_.lines_before + uint64_t{1});
+  const uint64_t context = std::max(options_.lines_before, options_.lines_after);
+  const size_t keep = LinesBack(at_.searched, context == 0 ? 0 : context + 1);
   CountLinesTo(keep);
   std::memmove(buffer_.get(), buffer_.get() + keep, at_.filled - keep);
   at_.filled -= keep;

@@ -1,0 +1,196 @@
+"""Times caret grep against ripgrep on one tree, and checks that they print the same lines.
+
+    bench/grep.py TREE --rg PATH
+
+Each time is of the whole process, with its output read from a pipe and the files in the page cache:
+the median of runs that alternate between the two. Besides the chosen patterns, some are drawn from
+the tree by a seed, so that nothing can have been tuned on them.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import zlib
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+# These suit the Linux kernel.
+SELECTIVE = [
+    ["PM_RESUME"],
+    ["-w", "tcp_v4_connect"],
+    ["-i", "kasan_unpoison_task_stack"],
+    ["-F", "mutex_lock(&inode->"],
+    [r"ext4_\w+_journal_\w+\("],
+    ["ERR_SYS|PME_TURN_OFF|LINK_REQ_RST|CFG_BME_EVT"],
+    [r"[A-Z]+_SUSPEND_LATE"],
+    ["-t", "c", "-C2", r"struct\s+bpf_verifier_log\b"],
+    ["-g", "*.rst", "-l", "userfaultfd"],
+    ["no_such_identifier_anywhere"],
+]
+UNSELECTIVE = [
+    ["return"],
+    ["-w", "int"],
+    ["-i", "error"],
+    ["-c", "e"],
+    ["-l", "a"],
+    ["-C2", "struct"],
+    ["--json", "static"],
+    ["-o", r"0x[0-9a-f]{8}"],
+    ["-c", "-v", "define"],
+    [r"^\s*$"],
+    [r"\w{40}"],
+    [r"\w{5}\s+\w{5}\s+\w{5}\s+\w{5}\s+\w{5}"],
+    [r"\b[A-Z]{12}\b"],
+    [r"\d{4}-\d{2}-\d{2}"],
+    [r"\p{Greek}"],
+    [r"^.{200,}$"],
+    ["-i", "|".join("alpha bravo charlie delta echo foxtrot golf hotel india juliet".split())],
+    ["--hidden", "PM_RESUME"],
+]
+
+
+class Bench:
+    def __init__(self, arguments: argparse.Namespace, home: str) -> None:
+        self.tree: Path = arguments.tree
+        self.runs: int = arguments.runs
+        self.caret = [str(arguments.caret.resolve())]
+        self.grep = [*self.caret, "grep", *(["--no-index"] if arguments.no_index else [])]
+        self.rg = [arguments.rg, "--no-config", "-n", "--no-heading"]
+        self.env = {**os.environ, "CARET_HOME": home, "CARET_DAEMON_IDLE": "60"}
+        self.disagreements = 0
+
+    def start(self, command: list[str]) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            command, cwd=self.tree, env=self.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+        )
+
+    def output(self, command: list[str]) -> bytes:
+        return self.start(command).communicate()[0]
+
+    def seconds(self, command: list[str]) -> float:
+        began = time.perf_counter()
+        with self.start(command) as process:
+            assert process.stdout
+            while os.read(process.stdout.fileno(), 1 << 16):
+                pass
+        return time.perf_counter() - began
+
+    def fingerprint(self, command: list[str]) -> tuple[int, int]:
+        """The number of lines, and a sum that is the same in any order. Timings are left out."""
+        with self.start(command) as process:
+            assert process.stdout
+            sums = [zlib.crc32(line) for line in process.stdout if b'"elapsed":' not in line]
+        return len(sums), sum(sums)
+
+    def compare(self, title: str, searches: list[list[str]]) -> None:
+        print(f"\n| {title} | lines | ripgrep | caret | times as fast |\n|---|--:|--:|--:|--:|")
+        ratios = []
+        for search in searches:
+            ours, theirs = [*self.grep, *search], [*self.rg, *search]
+            expected = self.fingerprint(theirs)
+            agrees = self.fingerprint(ours) == expected
+            self.disagreements += not agrees
+            times = [(self.seconds(theirs), self.seconds(ours)) for _ in range(self.runs)]
+            peer, own = (statistics.median(column) for column in zip(*times, strict=True))
+            ratios.append(peer / own)
+            shown = " ".join(search)[:60].replace("|", "\\|")
+            print(
+                f"| `{shown}` | {expected[0]:,}{'' if agrees else ' DIFFER'} | {peer * 1e3:.0f} ms "
+                f"| {own * 1e3:.1f} ms | {ratios[-1]:.2f} |",
+                flush=True,
+            )
+        print(f"\nMedian {statistics.median(ratios):.2f}, least {min(ratios):.2f}.")
+
+    def draw_names(self, seed: int, count: int) -> list[str]:
+        """One long identifier from each of `count` random files."""
+        rng = random.Random(seed)
+        files = sorted(self.output([*self.rg, "--files", "-0"]).split(b"\0")[:-1])
+        names: list[str] = []
+        for file in rng.sample(files, len(files)):
+            text = (self.tree / os.fsdecode(file)).read_text("latin-1")
+            if found := sorted(set(re.findall(r"\b[A-Za-z]\w{5,30}_\w{4,30}\b", text, re.ASCII))):
+                names.append(rng.choice(found))
+            if len(names) == count:
+                break
+        return names
+
+    def status(self) -> dict[str, int]:
+        status: dict[str, int] = json.loads(
+            self.output([*self.caret, "index", "--status", "--json"])
+        )
+        return status
+
+    def build_index(self) -> None:
+        began = time.perf_counter()
+        with self.start([*self.caret, "index", "--model", "none"]):
+            while (status := self.status())["files"] == 0 or status["files_without_grams"] > 0:
+                time.sleep(0.25)
+            print(
+                f"Grep is ready after {time.perf_counter() - began:.1f} s. N-grams take "
+                f"{status['gram_bytes'] / 1e6:.0f} MB, "
+                f"{status['gram_bytes'] / status['source_bytes']:.1%} of the source. "
+                f"The daemon's peak memory so far is {self.daemon_peak_bytes() / 1e6:.0f} MB.",
+                flush=True,
+            )
+
+    def daemon_peak_bytes(self) -> int:
+        daemons = self.output([*self.caret, "daemon", "status", "--json"]).splitlines()
+        states = (Path(f"/proc/{json.loads(line)['pid']}/status").read_text() for line in daemons)
+        return 1024 * max(int(state.split("VmHWM:")[1].split()[0]) for state in states)
+
+    def time_saves(self) -> None:
+        times = []
+        with tempfile.NamedTemporaryFile("w", dir=self.tree, suffix=".c") as file:
+            for number in range(20):
+                began = time.perf_counter()
+                print(f"int freshly_saved_{number}_name;", file=file, flush=True)
+                self.disagreements += not self.output([*self.grep, f"freshly_saved_{number}_name"])
+                times.append((time.perf_counter() - began) * 1e3)
+        print(f"\nSave to found: median {statistics.median(times):.1f} ms, most {max(times):.1f} ms.")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tree", type=Path)
+    parser.add_argument("--rg", default="rg")
+    parser.add_argument("--caret", type=Path, default=ROOT / "build/bin/caret")
+    parser.add_argument("--home", help="a CARET_HOME to keep the index in; by default a fresh one")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--no-index", action="store_true", help="time the scan alone")
+    parts = ["selective", "drawn", "unselective", "saves"]
+    parser.add_argument("--only", nargs="*", choices=parts, default=parts, help="saves write to TREE")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home:
+        bench = Bench(arguments, arguments.home or home)
+        try:
+            if not arguments.no_index:
+                bench.build_index()
+            names = bench.draw_names(arguments.seed, 310)
+            if "selective" in arguments.only:
+                bench.compare("selective", SELECTIVE)
+            if "drawn" in arguments.only:
+                forms = [["{}"], ["-w", "{}"], ["-i", "{}"], [r"{}\s*\("], [r"\b{}\w*"]] * 2
+                drawn = zip(forms, names, strict=False)
+                bench.compare("drawn", [[w.format(name) for w in form] for form, name in drawn])
+            if "unselective" in arguments.only:
+                many = [["|".join(name[:6] for name in names[:size])] for size in (30, 300)]
+                bench.compare("unselective", UNSELECTIVE + many)
+            if "saves" in arguments.only:
+                bench.time_saves()
+        finally:
+            if not arguments.no_index:
+                bench.output([*bench.caret, "daemon", "stop"])
+    return 1 if bench.disagreements else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
