@@ -30,6 +30,14 @@ std::string JoinLines(LineSpan lines) {
   return text;
 }
 
+std::string WithUnixEndings(std::string_view text) {
+  std::string unix_text;
+  for (size_t end = 0; (end = text.find("\r\n")) < text.size(); text.remove_prefix(end + 1)) {
+    unix_text += text.substr(0, end);
+  }
+  return unix_text += text;
+}
+
 std::string ReplaceLines(LineSpan lines, std::vector<Replacement> replacements) {
   std::ranges::stable_sort(replacements, {}, [](const Replacement& replacement) {
     return std::pair(replacement.range.begin, replacement.range.end);

@@ -27,6 +27,9 @@ using LineSpan = std::span<const std::string_view>;
 Lines SplitLines(std::string_view text, char ending = '\n');
 std::string JoinLines(LineSpan lines);
 
+// With LF for each CRLF.
+std::string WithUnixEndings(std::string_view text);
+
 inline LineSpan Slice(LineSpan lines, LineRange range) {
   return lines.subspan(range.begin, range.size());
 }

@@ -16,19 +16,11 @@ namespace {
 bool IsFence(std::string_view line) { return ReadFence(line).has_value(); }
 
 // Not "Total = 1", "FROM debian" or "Widget make(int size)".
-bool IsSentence(std::string_view line) {
+bool MayBeChatter(std::string_view line) {
   line = TrimEnd(line);
   if (line.empty() || line[0] < 'A' || line[0] > 'Z' || line.ends_with(';')) return false;
   const bool has_end = line.find_last_of(".!?:") + 1 == line.size();
   return has_end && (line.find(' ') < line.size() || !line.ends_with(':'));
-}
-
-std::string WithUnixEndings(std::string_view text) {
-  std::string unix_text;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (!text.substr(i).starts_with("\r\n")) unix_text += text[i];
-  }
-  return unix_text;
 }
 
 // Whether the last line is more likely the start of an old line than a whole one. The lines above
@@ -69,7 +61,7 @@ class Unmarked {
   std::string BareSketch(LineSpan lines) const {
     const bool is_prose = file_.language().is_prose();
     const auto is_talk = [&](std::string_view line) {
-      return IsBlank(line) || (IsSentence(line) && !known_.contains(Trim(line)) &&
+      return IsBlank(line) || (MayBeChatter(line) && !known_.contains(Trim(line)) &&
                                (!is_prose || TrimEnd(line).ends_with(':')));
     };
     while (!lines.empty() && is_talk(lines.front())) lines = lines.subspan(1);
