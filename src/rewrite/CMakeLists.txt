@@ -1,1 +1,1 @@
-caret_library(rewrite caret_edit caret_models caret_workspace)
+caret_library(rewrite caret_context caret_edit caret_models caret_workspace)

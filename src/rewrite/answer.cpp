@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "context/pack.h"
 #include "edit/words.h"
 
 namespace caret {
@@ -10,12 +11,14 @@ namespace {
 
 constexpr std::string_view kShortestFence = "```";
 
-bool IsFence(std::string_view line) { return line.starts_with(kShortestFence); }
+bool StartsWithBackticks(std::string_view line) { return line.starts_with(kShortestFence); }
 
 // A model may answer a long fence with a short one. That is the first bare fence that closes no
 // example of the text's own, provided that the fences do not pair up without it.
 size_t ShortClosingFence(LineSpan lines, const Source& original) {
-  const auto is_odd = [](LineSpan text) { return std::ranges::count_if(text, IsFence) % 2 == 1; };
+  const auto is_odd = [](LineSpan text) {
+    return std::ranges::count_if(text, StartsWithBackticks) % 2 == 1;
+  };
   if (is_odd(lines) == is_odd(original.lines())) return lines.size();
   const auto is_bare = [](std::string_view line) { return TrimEnd(line) == kShortestFence; };
   for (size_t line = lines.size(); line-- > 0;) {
@@ -27,14 +30,8 @@ size_t ShortClosingFence(LineSpan lines, const Source& original) {
 }  // namespace
 
 std::string FenceFor(const Source& original) {
-  std::string fence(kShortestFence);
-  if (original.language().is_prose()) fence += '`';
-  size_t run = 0;
-  for (const char byte : original.text()) {
-    run = byte == '`' ? run + 1 : 0;
-    if (run >= fence.size()) fence += '`';
-  }
-  return fence;
+  return FenceAround(original.text(),
+                     kShortestFence.size() + (original.language().is_prose() ? 1 : 0));
 }
 
 std::string ExtractCode(std::string_view answer, const Source& original) {

@@ -12,6 +12,7 @@
 #include "rewrite/change_namesakes.h"
 #include "rewrite/change_paths.h"
 #include "rewrite/changed_file.h"
+#include "workspace/ignore/privacy.h"
 #include "workspace/text_file.h"
 
 namespace caret {
@@ -199,9 +200,15 @@ class Planner {
       return std::nullopt;
     }
     // A change that is already refused is not worth a model's time.
-    const ChangeOptions exact = {options_.file, options_.whole};
+    ChangeOptions options = {options_.file, options_.whole};
+    if (plan_.refusals.empty() && options_.model) {
+      options.model = [&]() -> Model* {
+        const bool is_private = PrivateFiles(workspace_.root()).Contains(target.path.relative());
+        return is_private ? nullptr : options_.model();
+      };
+    }
     auto changed = ChangedBytes(target.path.relative(), Decoded(target, bytes), change,
-                                saved_change_, plan_.refusals.empty() ? options_ : exact);
+                                saved_change_, options);
     if (auto* const refusal = std::get_if<Refusal>(&changed)) return std::move(*refusal);
     target.after = std::move(std::get<std::string>(changed));
     return std::nullopt;

@@ -157,6 +157,11 @@ Instruction::Instruction(std::string_view words) : text(ReplaceInvalidUtf8(Trim(
                            "explain* typo* spell* licen* copyright translat*");
 }
 
+Instruction::Instruction(std::string_view words, std::string_view own_words)
+    : Instruction(IsBlank(own_words) ? "edit" : own_words) {
+  text = ReplaceInvalidUtf8(Trim(words));
+}
+
 bool Instruction::Mentions(std::string_view name) const {
   return std::ranges::find(mentions, name, &Mention::word) != mentions.end();
 }

@@ -32,6 +32,8 @@ struct Mention {
 struct Instruction {
   // Throws kBadInput if `words` is blank or too long.
   explicit Instruction(std::string_view words);
+  // For the model to read `words`, while the cues come from `own_words`, which may be blank.
+  Instruction(std::string_view words, std::string_view own_words);
 
   bool Mentions(std::string_view name) const;
 

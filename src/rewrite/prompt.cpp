@@ -23,7 +23,8 @@ std::string QuoteNumberedLines(const Source& file, LineRange shown,
 
 }  // namespace
 
-EditPrompt::EditPrompt(const Source& file, const Excerpt& excerpt, const Instruction& instruction)
+EditPrompt::EditPrompt(const Source& file, const Excerpt& excerpt, const Instruction& instruction,
+                       std::string_view reference)
     : is_prose_(file.language().is_prose()) {
   const Source& code = excerpt.source();
   const std::string fence = FenceFor(code);
@@ -32,8 +33,13 @@ EditPrompt::EditPrompt(const Source& file, const Excerpt& excerpt, const Instruc
   if (instruction.is_about_todos && HasTodoMarker(code.text())) {
     request += "\nReplace each TODO comment and all pseudocode with working code.";
   }
-  messages_ = {{"system", is_prose_ ? "You edit text." : "You edit code."},
-               {"user", fmt::format("{}{}{}\n\n{}", opening_fence_, code.text(), fence, request)}};
+  const std::string lead = reference.empty()
+                               ? ""
+                               : fmt::format("For reference only:\n\n{}The {} to edit:\n",
+                                             reference, is_prose_ ? "text" : "code");
+  messages_ = {
+      {"system", is_prose_ ? "You edit text." : "You edit code."},
+      {"user", fmt::format("{}{}{}{}\n\n{}", lead, opening_fence_, code.text(), fence, request)}};
 }
 
 ChatPrompt EditPrompt::ForCode() const {

@@ -13,7 +13,9 @@ namespace caret {
 
 class EditPrompt {
  public:
-  EditPrompt(const Source& file, const Excerpt& excerpt, const Instruction& instruction);
+  // `reference` is a PackedContext's text. It comes first, as it changes less than the code.
+  EditPrompt(const Source& file, const Excerpt& excerpt, const Instruction& instruction,
+             std::string_view reference);
 
   // The answer starts inside a fence.
   ChatPrompt ForCode() const;

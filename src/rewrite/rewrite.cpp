@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "base/error.h"
 #include "edit/words.h"
 #include "rewrite/answer.h"
+#include "rewrite/borrowing.h"
 #include "rewrite/damage.h"
 #include "rewrite/fitting.h"
 #include "rewrite/prompt.h"
@@ -40,7 +42,7 @@ class RegionRewriter {
         observer_(observer),
         totals_(totals),
         excerpt_(task.file, region, task.instruction),
-        prompt_(task.file, excerpt_, task.instruction),
+        region_(region),
         old_tokens_(model.CountTokens(original().text())) {
     const int needed_tokens =
         2 * old_tokens_ + model.CountTokens(task.instruction.text) + kPromptMarginTokens;
@@ -50,12 +52,20 @@ class RegionRewriter {
                   "fewer lines with --lines",
                   Describe(region), needed_tokens, model.name(), model.context_length());
     }
+    const int spare_tokens = model.context_length() - needed_tokens;
+    room_ = {.focus = {&region_, 1},
+             .shown = {&region_, 1},
+             .tokens = spare_tokens - std::min(spare_tokens, kGrowthTokens) / 2};
+    reference_ = task.Reference(room_);
   }
+
+  EditPrompt prompt() const { return {task_.file, excerpt_, task_.instruction, reference_}; }
 
   Attempt Run() {
     Attempt best;
     for (const Strategy strategy : kStrategies) {
-      Attempt attempt = Try(strategy);
+      if (strategy == kStrategies.back()) ShedReference();
+      Attempt attempt = TryWithinContext(strategy);
       const RewriteOutcome outcome = attempt.outcome;
       if (outcome == RewriteOutcome::kChanged) return attempt;
       if (best.changes.empty()) best = std::move(attempt);
@@ -67,6 +77,23 @@ class RegionRewriter {
 
  private:
   const Source& original() const { return excerpt_.source(); }
+
+  // False if the user asked for all of it.
+  bool ShedReference() {
+    if (reference_.empty() || std::exchange(room_.only_asked, true)) return false;
+    const std::string before = std::exchange(reference_, task_.Reference(room_));
+    return reference_ != before;
+  }
+
+  // We only guess at a remote model's context; its server knows.
+  Attempt TryWithinContext(Strategy strategy) {
+    try {
+      return Try(strategy);
+    } catch (const Error& error) {
+      if (error.code() != Code::kContextOverflow || !ShedReference()) throw;
+      return Try(strategy);
+    }
+  }
 
   // `wants_more` sees each piece of the answer, and may end it.
   template <class Watcher>
@@ -85,12 +112,12 @@ class RegionRewriter {
   }
 
   ChatPrompt PromptFor(Strategy strategy) {
-    if (strategy == Strategy::kDirect) return prompt_.ForCode();
-    if (strategy == Strategy::kFromScratch) return prompt_.ForFreshCode();
-    const Request request{.prompt = prompt_.ForPlan(),
+    if (strategy == Strategy::kDirect) return prompt().ForCode();
+    if (strategy == Strategy::kFromScratch) return prompt().ForFreshCode();
+    const Request request{.prompt = prompt().ForPlan(),
                           .options = {.max_tokens = kPlanTokens, .stop_strings = {"\n", " Here"}},
                           .on_restart = [] {}};
-    return prompt_.ForCodeAfter(Generate(request, [](std::string_view) { return true; }).text);
+    return prompt().ForCodeAfter(Generate(request, [](std::string_view) { return true; }).text);
   }
 
   bool IsUnwantedDemonstration(std::string_view line) const {
@@ -136,7 +163,8 @@ class RegionRewriter {
 
   Attempt Judge(const std::string& answer) const {
     const LexicalRules& language = original().language();
-    const std::optional<std::string> code = excerpt_.Mend(answer);
+    const std::optional<std::string> code =
+        excerpt_.Mend(WithoutBorrowed(answer, original(), reference_, task_.instruction));
     if (!code) return {RewriteOutcome::kIncomplete};
     Attempt attempt{RewriteOutcome::kChanged, excerpt_.Place(*code)};
     const Source edited(ReplaceLines(task_.file.lines(), attempt.changes), language);
@@ -156,8 +184,10 @@ class RegionRewriter {
   RewriteObserver& observer_;
   RewriteResult& totals_;
   Excerpt excerpt_;
-  EditPrompt prompt_;
+  LineRange region_;
   int old_tokens_;
+  ReferenceRoom room_;
+  std::string reference_;
 };
 
 }  // namespace
@@ -196,6 +226,12 @@ RewriteResult Rewrite(Model& model, const RewriteTask& task, RewriteObserver& ob
     result.text = ReplaceLines(task.file.lines(), std::move(changes));
   }
   return result;
+}
+
+ChatPrompt FirstRewritePrompt(Model& model, const RewriteTask& task, LineRange region) {
+  RewriteObserver silent;
+  RewriteResult unused;
+  return RegionRewriter(model, task, region, silent, unused).prompt().ForCode();
 }
 
 }  // namespace caret

@@ -11,6 +11,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -44,6 +45,17 @@ class RewriteObserver {
   virtual void OnRetry(RewriteOutcome /*why*/) {}
 };
 
+// What a prompt has to offer for other code, which the model may read but not change.
+struct ReferenceRoom {
+  std::span<const LineRange> focus;  // The lines that are likely to change.
+  std::span<const LineRange> shown;
+  int tokens = 0;
+  bool only_asked = false;  // What was found unasked has been tried, and got in the way.
+};
+
+// Gives a PackedContext's text.
+using ReferenceSource = std::function<std::string(const ReferenceRoom& room)>;
+
 struct RewriteTask {
   std::string_view path;
   const Source& file;
@@ -51,6 +63,11 @@ struct RewriteTask {
   std::vector<LineRange> regions;  // Apart from each other. Each is one conversation.
   bool draft = true;               // Changes the speed, never the result.
   std::stop_token stop;
+  ReferenceSource reference;  // May be empty.
+
+  std::string Reference(const ReferenceRoom& room) const {
+    return reference ? reference(room) : "";
+  }
 };
 
 struct RewriteResult {
@@ -68,5 +85,8 @@ void AddUsage(const Usage& part, Usage& total);
 // Throws kContextOverflow if a region and its rewrite cannot both fit in the model's context, and
 // kInterrupted when the task is stopped.
 RewriteResult Rewrite(Model& model, const RewriteTask& task, RewriteObserver& observer);
+
+// What Rewrite() would ask first about one region. Throws as it does.
+ChatPrompt FirstRewritePrompt(Model& model, const RewriteTask& task, LineRange region);
 
 }  // namespace caret

@@ -1,6 +1,7 @@
 #include "rewrite/sketch_edit.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "base/utf8.h"
@@ -16,6 +17,7 @@ constexpr int kMaxAnswers = 3;
 constexpr int kWholeFileTokens = 32'000;
 // Large models seldom loop, and do write tables.
 constexpr size_t kLoopPatience = 4;
+constexpr int kPromptMarginTokens = 64;
 constexpr size_t kMarginLines = 40;
 constexpr size_t kMaxRemarkBytes = 2000;
 
@@ -54,24 +56,45 @@ class SketchEditor {
 
   std::optional<RewriteResult> Run() {
     const std::vector<View> views = Views();
-    for (const View& view : views) {
+    for (auto view = views.begin(); view != views.end();) {
+      const std::string reference = ReferenceFor(*view);
       try {
-        return Converse(view);
+        return Converse(*view, reference);
       } catch (const Error& error) {
         // We only guess at a remote model's context; its server knows.
         if (error.code() != Code::kContextOverflow) throw;
-        if (&view == &views.back()) {
-          throw Error(Code::kContextOverflow, "{}. Choose fewer lines with --lines", error.what());
+        if (!std::exchange(only_asked_, true) && ReferenceFor(*view) != reference) continue;
+        if (++view == views.end()) {
+          throw Error(Code::kContextOverflow, "{}. Choose fewer lines with --lines{}", error.what(),
+                      reference.empty() ? "" : ", or less context with --context-tokens");
         }
       }
     }
     return std::nullopt;
   }
 
+  std::optional<ChatPrompt> FirstPrompt() const {
+    const std::vector<View> views = Views();
+    if (views.empty()) return std::nullopt;
+    return ChatPrompt{SketchMessages(subject_, views.front(), ReferenceFor(views.front()))};
+  }
+
  private:
-  // From the most that is worth showing to the least. A quarter of the context is for the answer.
+  // A quarter of the context is for the answer.
+  int PromptRoom() const { return model_.context_length() - model_.context_length() / 4; }
+
+  std::string ReferenceFor(const View& view) const {
+    if (!task_.rewrite.reference) return "";
+    int tokens = PromptRoom() - kPromptMarginTokens;
+    for (const Message& message : SketchMessages(subject_, view, "")) {
+      tokens -= model_.CountTokens(message.content);
+    }
+    return task_.rewrite.reference({regions_.empty() ? view : regions_, view, tokens, only_asked_});
+  }
+
+  // From the most that is worth showing to the least.
   std::vector<View> Views() const {
-    const int room = model_.context_length() - model_.context_length() / 4;
+    const int room = PromptRoom();
     std::vector<View> views;
     const auto offer = [&](const View& view, int most_tokens) {
       int tokens = 0;
@@ -85,10 +108,10 @@ class SketchEditor {
     return views;
   }
 
-  RewriteResult Converse(const View& view) {
+  RewriteResult Converse(const View& view, std::string_view reference) {
     observer_.OnSketch(view);
     result_.regions = subject_.only ? regions_ : view;
-    const std::vector<Message> opening = SketchMessages(subject_, view);
+    const std::vector<Message> opening = SketchMessages(subject_, view, reference);
     std::string answer;
     SketchVerdict verdict = Ask(opening, answer);
     if (task_.style.value_or(model_.edit_style()) == EditStyle::kSketchOnce && !regions_.empty()) {
@@ -187,6 +210,7 @@ class SketchEditor {
   const View& regions_;
   SketchSubject subject_;
   RewriteResult result_;
+  bool only_asked_ = false;
 };
 
 }  // namespace
@@ -194,6 +218,11 @@ class SketchEditor {
 std::optional<RewriteResult> EditBySketch(Model& model, const SketchTask& task,
                                           RewriteObserver& observer) {
   return SketchEditor(model, task, observer).Run();
+}
+
+std::optional<ChatPrompt> FirstSketchPrompt(Model& model, const SketchTask& task) {
+  RewriteObserver silent;
+  return SketchEditor(model, task, silent).FirstPrompt();
 }
 
 }  // namespace caret

@@ -25,4 +25,7 @@ struct SketchTask {
 std::optional<RewriteResult> EditBySketch(Model& model, const SketchTask& task,
                                           RewriteObserver& observer);
 
+// What EditBySketch() would ask first, if anything.
+std::optional<ChatPrompt> FirstSketchPrompt(Model& model, const SketchTask& task);
+
 }  // namespace caret

@@ -28,8 +28,8 @@ std::string Placeholder(const LexicalRules& language) {
 
 }  // namespace
 
-std::vector<Message> SketchMessages(const SketchSubject& subject,
-                                    std::span<const LineRange> shown) {
+std::vector<Message> SketchMessages(const SketchSubject& subject, std::span<const LineRange> shown,
+                                    std::string_view reference) {
   const Source& file = subject.file;
   const std::string fence = FenceFor(file);
   const auto block = [&](LineRange range) {
@@ -37,6 +37,9 @@ std::vector<Message> SketchMessages(const SketchSubject& subject,
   };
 
   std::string request;
+  if (!reference.empty()) {
+    request = fmt::format("For reference only:\n\n{}The file to edit is ", reference);
+  }
   for (const LineRange range : shown) {
     request += range == file.all() ? fmt::format("{}:\n", subject.path)
                                    : fmt::format("{}, {}:\n", subject.path, Describe(range));

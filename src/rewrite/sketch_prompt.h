@@ -19,7 +19,8 @@ struct SketchSubject {
   std::optional<LineRange> only;  // No other lines may change, but for new imports.
 };
 
-// `shown` are in order, and apart.
-std::vector<Message> SketchMessages(const SketchSubject& subject, std::span<const LineRange> shown);
+// `shown` are in order, and apart. `reference` is a PackedContext's text.
+std::vector<Message> SketchMessages(const SketchSubject& subject, std::span<const LineRange> shown,
+                                    std::string_view reference);
 
 }  // namespace caret

@@ -103,3 +103,9 @@ def test_without_a_model_it_is_refused_and_nothing_is_downloaded(caret, file, pr
         assert ("caret models pull" in result.stderr) == hint
     assert list(tmp_path.iterdir()) == [file]
     assert file.read_text() == OLD
+
+
+def test_no_model_is_asked_about_a_private_file(apply, provider, file):
+    (file.parent / ".caretignore").write_text("f.cpp\n")
+    assert apply(SKETCH, OVERLOAD).returncode == 1
+    assert provider.requests == []

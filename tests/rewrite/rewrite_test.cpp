@@ -48,6 +48,7 @@ struct Case {
   std::string text;  // «…» marks the regions, in whole lines.
   std::string instruction = "Fix it";
   std::stop_token stop;
+  ReferenceSource reference;
 };
 
 RewriteResult Edit(Case edit, Model& model) {
@@ -61,8 +62,10 @@ RewriteResult Edit(Case edit, Model& model) {
   const Source file(edit.text, LexicalRulesOf(edit.name, edit.text));
   if (regions.empty()) regions = {file.all()};
   RewriteObserver silent;
-  return Rewrite(model, {edit.name, file, Instruction(edit.instruction), regions, true, edit.stop},
-                 silent);
+  return Rewrite(
+      model,
+      {edit.name, file, Instruction(edit.instruction), regions, true, edit.stop, edit.reference},
+      silent);
 }
 
 std::string Edited(const Case& edit, const std::string& answer) {
@@ -306,6 +309,26 @@ TEST(Rewrite, StopsWhenAsked) {
   stop.request_stop();
   EXPECT_TRUE(Fails([&] { OutcomeOf({.text = kA, .stop = stop.get_token()}, kNewA); },
                     Code::kInterrupted, "interrupted"));
+}
+
+std::string ReferenceToTax(const ReferenceRoom& room) {
+  return room.only_asked ? "" : "tax.py:\n```python\ndef tax(n):\n    return n / 5\n```\n\n";
+}
+
+TEST(Rewrite, DropsADefinitionThatWasCopiedFromTheReferenceUnasked) {
+  const std::string edited = "def due(n):\n    return n + tax(n)\n";
+  const std::string answer = "def tax(n):\n    return n / 5\n\n" + edited;
+  Case edit{.text = "def due(n):\n    return n\n", .reference = ReferenceToTax};
+  EXPECT_EQ(Edited(edit, answer), edited);
+  edit.instruction = "Copy tax here, and use it";
+  EXPECT_EQ(Edited(edit, answer), answer);
+}
+
+TEST(Rewrite, MakesItsLastTryWithoutWhatNobodyAskedFor) {
+  ScriptedModel model({kA});
+  Edit({.text = kA, .reference = ReferenceToTax}, model);
+  EXPECT_TRUE(model.prompt(1).messages[1].content.starts_with("For reference only:\n\ntax.py"));
+  EXPECT_TRUE(model.prompt(2).messages[1].content.starts_with("```python\n"));
 }
 
 TEST(RewriteProperty, NoAnswerTouchesLinesOutsideTheRegion) {

@@ -74,6 +74,10 @@ int RemoteModel::context_length() const {
 
 int RemoteModel::CountTokens(std::string_view text) const { return EstimateTokens(text); }
 
+std::vector<Message> RemoteModel::MessagesToSend(const ChatPrompt& prompt) const {
+  return MessagesFor(prompt, api_);
+}
+
 EditStyle RemoteModel::edit_style() const {
   const std::lock_guard lock(mutex_);
   const bool is_small = SoundsSmall(spec_.model) || SoundsSmall(lessons_.served_name);

@@ -34,6 +34,9 @@ class RemoteModel : public Model {
   Completion Generate(const Request& request, const OnDelta& on_delta,
                       const std::stop_token& stop) override;
 
+  // As the server gets them, with the start of the answer in the form that its API takes.
+  std::vector<Message> MessagesToSend(const ChatPrompt& prompt) const;
+
  private:
   // What the server's answers have taught us, so that we pay for each lesson once.
   struct Lessons {
