@@ -15,7 +15,7 @@ import os
 import random
 import subprocess
 import sys
-import time
+import timeit
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -118,9 +118,7 @@ def main() -> int:
         agrees &= quantization != "none" or found.min() >= 0.999
 
     speed = json.loads(ours(folder, "q8_0", "speed", code))
-    start = time.perf_counter()
-    encode(code)
-    texts_s = len(code) / (time.perf_counter() - start)
+    texts_s = len(code) / min(timeit.repeat(lambda: encode(code), number=1, repeat=3))
     print("Caret on code:", speed)
     print(f"the reference: {texts_s * speed['tokens_s'] / speed['texts_s']:.0f} tokens a second")
     return 0 if agrees else 1

@@ -10,7 +10,7 @@ import openai
 import pytest
 from hub_fixtures import failure, json_lines
 from openai.types import CreateEmbeddingResponse
-from test_serve import TINY, home, serving  # noqa: F401
+from test_serve import TINY, home, pytestmark, serving  # noqa: F401
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures" / "embedders"
 EXPECTED = json.loads((FIXTURES / "expected.json").read_text())

@@ -19,6 +19,8 @@ using Texts = std::span<const std::vector<Token>>;
 
 // Texts share a pass up to this many tokens. More would only push the rows out of the cache.
 constexpr int kPassTokens = 512;
+constexpr int kRowsAhead = 8;
+constexpr int kCacheLineFloats = 16;
 
 int PageCount(int positions) { return (positions + kPagePositions - 1) / kPagePositions; }
 
@@ -126,9 +128,19 @@ class BertPass {
     Multiply(layer.value, Combine::kStore, values_, first, count);
   }
 
+  // A head's rows lie too far apart for the processor to see them coming.
+  [[gnu::always_inline]] void PrefetchHead(int row, int column) const {
+    for (int at = column; at < column + head_size_; at += kCacheLineFloats) {
+      __builtin_prefetch(keys_[row] + at);
+      __builtin_prefetch(values_[row] + at);
+      __builtin_prefetch(queries_[row] + at, 0, 2);
+    }
+  }
+
   // One head of one text, laid out as the KV cache is.
   void FillPages(int first, int count, int column) const {
     for (int position = 0; position < count; ++position) {
+      PrefetchHead(first + std::min(position + kRowsAhead, count - 1), column);
       float* keys = pages_[position / kPagePositions] + position % kPagePositions;
       const float* key = keys_[first + position] + column;
       for (int at = 0; at < head_size_; ++at) keys[at * kPagePositions] = key[at];

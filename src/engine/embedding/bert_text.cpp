@@ -2,8 +2,9 @@
 
 #include <utf8proc.h>
 
-#include <algorithm>
 #include <span>
+
+#include "engine/tokenizer/code_point_range.h"
 
 namespace caret {
 namespace {
@@ -12,11 +13,7 @@ constexpr int32_t kReplacement = 0xFFFD;
 constexpr int32_t kDottedCapitalI = 0x130;  // The one letter whose lower case is two characters.
 constexpr int32_t kDotAbove = 0x307;
 
-struct Range {
-  int32_t first, last;
-};
-
-constexpr auto kIdeographs = std::to_array<Range>({
+constexpr auto kIdeographs = std::to_array<CodePointRange>({
     {0x3400, 0x4DBF},
     {0x4E00, 0x9FFF},
     {0xF900, 0xFAFF},
@@ -28,7 +25,7 @@ constexpr auto kIdeographs = std::to_array<Range>({
 
 // `tokenizers` classes characters by Unicode 8. The marks, punctuation and controls that came
 // later, up to Unicode 15, lie in these ranges, where it knows of none.
-constexpr auto kTooNew = std::to_array<Range>({
+constexpr auto kTooNew = std::to_array<CodePointRange>({
     {0x61D, 0x61D},     {0x7FD, 0x7FD},     {0x890, 0x8E2},     {0x9FD, 0x9FE},
     {0xA76, 0xA76},     {0xAFA, 0xAFF},     {0xB55, 0xB55},     {0xC04, 0xC3C},
     {0xC77, 0xC77},     {0xC84, 0xC84},     {0xD00, 0xD00},     {0xD3B, 0xD3C},
@@ -41,16 +38,11 @@ constexpr auto kTooNew = std::to_array<Range>({
     {0x16FE2, 0x16FE4}, {0x1CF00, 0x1CF46}, {0x1E000, 0x1E4EF}, {0x1E944, 0x1E95F},
 });
 
-bool IsIn(std::span<const Range> ranges, int32_t code_point) {
-  const auto range = std::ranges::lower_bound(ranges, code_point, {}, &Range::last);
-  return range != ranges.end() && range->first <= code_point;
-}
-
 utf8proc_category_t CategoryOf(int32_t code_point) {
   // These three have changed their class since.
   if (code_point == 0x166D || code_point == 0x111C9) return UTF8PROC_CATEGORY_PO;
   if (code_point == 0x1734) return UTF8PROC_CATEGORY_MN;
-  return IsIn(kTooNew, code_point) ? UTF8PROC_CATEGORY_LO : utf8proc_category(code_point);
+  return IsInRanges(kTooNew, code_point) ? UTF8PROC_CATEGORY_LO : utf8proc_category(code_point);
 }
 
 bool IsControl(int32_t code_point) {
@@ -130,7 +122,7 @@ char* BertNormalizer::Write(int32_t code_point, char* out) const {
                          ? 1
                          : utf8proc_decompose_char(code_point, parts.data(), parts.size(),
                                                    UTF8PROC_DECOMPOSE, nullptr);
-  const bool spaced = rules_.space_ideographs && IsIn(kIdeographs, code_point);
+  const bool spaced = rules_.space_ideographs && IsInRanges(kIdeographs, code_point);
   if (spaced) *out++ = ' ';
   for (const int32_t part : std::span(parts).first(count)) {
     if (rules_.strip_accents && CategoryOf(part) == UTF8PROC_CATEGORY_MN) continue;

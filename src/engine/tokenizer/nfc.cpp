@@ -8,17 +8,14 @@
 #include <vector>
 
 #include "base/error.h"
+#include "engine/tokenizer/code_point_range.h"
 
 namespace caret {
 namespace {
 
-struct Range {
-  int32_t first, last;
-};
-
 // Marks that came after Unicode 9, whose tables `tokenizers` normalises with, so that it neither
 // moves nor joins them. Also U+11A7, which utf8proc 2.8 drops after a Hangul syllable.
-constexpr auto kLeftAlone = std::to_array<Range>({
+constexpr auto kLeftAlone = std::to_array<CodePointRange>({
     {0x7FD, 0x7FD},     {0x898, 0x89F},     {0x8CA, 0x8D3},     {0x9FE, 0x9FE},
     {0xC3C, 0xC3C},     {0xD3B, 0xD3C},     {0xEBA, 0xEBA},     {0x11A7, 0x11A7},
     {0x1715, 0x1715},   {0x1ABF, 0x1ACE},   {0x1DF6, 0x1DFA},   {0xA82C, 0xA82C},
@@ -29,11 +26,6 @@ constexpr auto kLeftAlone = std::to_array<Range>({
     {0x11F41, 0x11F42}, {0x16FF0, 0x16FF1}, {0x1E08F, 0x1E08F}, {0x1E130, 0x1E136},
     {0x1E2AE, 0x1E2AE}, {0x1E2EC, 0x1E2EF}, {0x1E4EC, 0x1E4EF},
 });
-
-bool IsLeftAlone(int32_t code_point) {
-  const auto* range = std::ranges::lower_bound(kLeftAlone, code_point, {}, &Range::last);
-  return range != kLeftAlone.end() && range->first <= code_point;
-}
 
 bool IsAscii(char byte) { return static_cast<uint8_t>(byte) < 0x80; }
 
@@ -80,7 +72,7 @@ void AppendNormalised(std::string_view text, std::string& normal) {
     const auto bytes = utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()),
                                         std::ssize(text), &code_point);
     CHECK(bytes > 0);
-    if (IsLeftAlone(code_point)) {
+    if (IsInRanges(kLeftAlone, code_point)) {
       AppendComposed(pending, normal);
       normal += text.substr(0, bytes);
     } else {

@@ -46,8 +46,12 @@ void AttendSegment(const AttentionTile& tile, int row, int rows, int first,
 
   alignas(64) float scores[Isa::kFloatTokens][kSegmentPositions];
   for (int at = 0; at < count; at += kPagePositions) {
-    for (int r = 0; r < rows; ++r)
-      __builtin_memset(&scores[r][at], 0, kPagePositions * sizeof(float));
+    for (int r = 0; r < rows; ++r) {
+      // A memset would become a string instruction, which is slow to start.
+      CARET_UNROLL for (int i = 0; i < kPagePositions; i += kLanes) {
+        Store(&scores[r][at + i], Floats{});
+      }
+    }
     const bool last = at + kPagePositions >= count;
     Accumulate<kType>(
         {tile.queries + row * head_size, head_size, page(at), tile.head_size, &scores[0][at],
