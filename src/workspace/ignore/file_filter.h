@@ -42,8 +42,7 @@ class FileFilter {
   // in WalkRequest::met, which decides.
   bool MayBringIn(std::string_view path, EntryKind kind) const;
 
-  // Whether AdmitsListed() can refuse a file beneath `start`, and whether MayBringIn() can be true.
-  bool narrows() const { return !globs_.empty() || !types_.empty(); }
+  // Whether MayBringIn() can be true.
   bool widens() const { return hidden_ || no_ignore_ || globs_.lists_any() || types_.lists_any(); }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <ranges>
 
 #include "base/error.h"
 #include "edit/lines.h"
@@ -59,8 +60,8 @@ Listed PatternList::Find(std::string_view path, EntryKind kind) const {
   if (lines_.empty()) return Listed::kNo;
   const Line* last = nullptr;
   const auto try_lines = [&](const std::vector<uint32_t>& numbers) {
-    for (auto number = numbers.rbegin(); number != numbers.rend(); ++number) {
-      const Line& line = lines_[*number];
+    for (const uint32_t number : std::views::reverse(numbers)) {
+      const Line& line = lines_[number];
       if (last != nullptr && &line <= last) return;
       if ((!line.folders_only || kind == EntryKind::kFolder) && line.glob.Matches(path)) {
         last = &line;

@@ -25,7 +25,7 @@ constexpr std::string_view kSecretFiles =
     "**/.composer/auth.json **/huggingface/token "
     // Clouds.
     "**/.aws/credentials **/.aws/config **/.aws/**/cache/*.json **/.kube/config kubeconfig "
-    "*.kubeconfig *.tfstate *.tfstate.* terraform.tfvars *.auto.tfvars credentials.tfrc.json "
+    "*.kubeconfig *.tfstate *.tfstate.* terraform.tfvars *.auto.tfvars "
     "credentials.json credentials.*.json .credentials.json application_default_credentials.json "
     "client_secret*.json service[-_]account.json service[-_]account[-_]key.json "
     "serviceaccountkey.json *-firebase-adminsdk-*.json "
