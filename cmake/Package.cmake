@@ -16,5 +16,5 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are run or loaded on first use, so dpkg-shlibdeps cannot see them.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, ca-certificates, libcurl4, libssl3, libxml2")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, ca-certificates, libcurl4, libsqlite3-0, libssl3, libxml2")
 include(CPack)

@@ -56,6 +56,14 @@ void CreateFolders(const std::filesystem::path& path) {
   if (error) throw Error(Code::kIo, "cannot create {}: {}", path.native(), error.message());
 }
 
+void CreatePrivateFolder(const std::filesystem::path& path) {
+  const std::filesystem::path folder = path.has_filename() ? path : path.parent_path();
+  if (folder.has_parent_path()) CreateFolders(folder.parent_path());
+  if (mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
+    throw SystemError("create", path.native());
+  }
+}
+
 Descriptor LockFile(const std::filesystem::path& path) {
   Descriptor file = OpenFile(path, O_RDWR | O_CREAT);
   while (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {

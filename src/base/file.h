@@ -40,6 +40,8 @@ void WriteAll(const Descriptor& file, std::string_view bytes, const std::filesys
 std::string ReadFile(const std::filesystem::path& path, size_t max_bytes = size_t{1} << 30);
 
 void CreateFolders(const std::filesystem::path& path);
+// If the last folder is made here, only the user may enter it.
+void CreatePrivateFolder(const std::filesystem::path& path);
 
 // Waits for an exclusive flock on `path`, which is made if missing. Closing releases it.
 // Throws kInterrupted on Ctrl-C.

@@ -91,6 +91,10 @@ class Transfer {
       if (const auto file = GetEnv(name)) Set(CURLOPT_CAINFO, file->c_str());
     }
     if (const auto folder = GetEnv("SSL_CERT_DIR")) Set(CURLOPT_CAPATH, folder->c_str());
+    if (!request.authorities_file.empty()) {
+      Set(CURLOPT_CAINFO, request.authorities_file.c_str());
+      Set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
+    }
     Curl().multi_add_handle(connections_, easy_.get());
   }
   Transfer(const Transfer&) = delete;
@@ -127,7 +131,8 @@ class Transfer {
     if (result != CURLE_OK && !cut_by_us) {
       std::string reason = error_text_[0] != 0 ? error_text_.data() : Curl().easy_strerror(result);
       if (result == CURLE_PEER_FAILED_VERIFICATION) {
-        reason += " (to trust your own certificate authority, set SSL_CERT_FILE)";
+        reason += fmt::format(" (to trust your own certificate authority, {})",
+                              request_.authorities_advice);
       }
       Fail(reason);
     }

@@ -33,6 +33,10 @@ struct ClientRequest {
   std::vector<std::string> headers;  // "Name: value".
   // Goes only to the scheme, host and port of `url`, wherever redirects lead.
   std::string bearer_token;
+  // A PEM file of the only certificate authorities to trust. Empty for the usual ones.
+  std::string authorities_file;
+  // How the user would name such a file, for the error about an unknown authority.
+  std::string_view authorities_advice = "set SSL_CERT_FILE";
   // The longest wait for the next byte.
   std::chrono::seconds stall_limit{30};
   // A redirect that has this header (in lower case) is returned rather than followed.

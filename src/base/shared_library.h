@@ -25,3 +25,7 @@ class SharedLibrary {
 };
 
 }  // namespace caret
+
+// In a struct that has a SharedLibrary called `library`: a member that points to that function.
+#define CARET_LIBRARY_FUNCTION(member, name) \
+  decltype(&(name)) member = library.Find<decltype(name)>(#name)

@@ -30,10 +30,7 @@ void EnsurePrivateFolder(const fs::path& folder) {
   const fs::file_status status = fs::status(folder, missing);
   if (fs::is_directory(status)) return;
   if (fs::is_regular_file(status)) fs::rename(folder, folder.native() + ".damaged", missing);
-  CreateFolders(folder.parent_path());
-  if (mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
-    throw SystemError("create", folder.native());
-  }
+  CreatePrivateFolder(folder);
   SyncSet parent;
   parent.AddPath(folder.parent_path());
   parent.Flush();

@@ -21,16 +21,13 @@ constexpr size_t kStepBytes = size_t{4} << 20;
 // Linking it would add a third to the start of every command.
 struct CryptoApi {
   SharedLibrary library{{"libcrypto.so.3", "libcrypto.3.dylib"}, "libssl3"};
-#define CARET_CRYPTO_FUNCTION(member, name) \
-  decltype(&(name)) member = library.Find<decltype(name)>(#name)
-  CARET_CRYPTO_FUNCTION(make, EVP_MD_CTX_new);
-  CARET_CRYPTO_FUNCTION(release, EVP_MD_CTX_free);
-  CARET_CRYPTO_FUNCTION(start, EVP_DigestInit_ex);
-  CARET_CRYPTO_FUNCTION(update, EVP_DigestUpdate);
-  CARET_CRYPTO_FUNCTION(finish, EVP_DigestFinal_ex);
-  CARET_CRYPTO_FUNCTION(sha1, EVP_sha1);
-  CARET_CRYPTO_FUNCTION(sha256, EVP_sha256);
-#undef CARET_CRYPTO_FUNCTION
+  CARET_LIBRARY_FUNCTION(make, EVP_MD_CTX_new);
+  CARET_LIBRARY_FUNCTION(release, EVP_MD_CTX_free);
+  CARET_LIBRARY_FUNCTION(start, EVP_DigestInit_ex);
+  CARET_LIBRARY_FUNCTION(update, EVP_DigestUpdate);
+  CARET_LIBRARY_FUNCTION(finish, EVP_DigestFinal_ex);
+  CARET_LIBRARY_FUNCTION(sha1, EVP_sha1);
+  CARET_LIBRARY_FUNCTION(sha256, EVP_sha256);
 };
 
 const CryptoApi& Crypto() {
