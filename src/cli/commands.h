@@ -12,9 +12,11 @@ void DeclareDoctor(Command command);
 void DeclareEdit(Command command);
 void DeclareGrep(Command command);
 void DeclareHistory(Command command);
+void DeclareKeys(Command command);
 void DeclareModels(Command command);
 void DeclareRedo(Command command);
 void DeclareServe(Command command);
+void DeclareTeam(Command command);
 void DeclareUndo(Command command);
 
 }  // namespace caret

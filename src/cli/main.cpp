@@ -25,6 +25,7 @@ void DeclareCommands(Command root, std::span<char*> words) {
       {"history", "List the changes made here, or show one", DeclareHistory},
       {"grep", "Find the lines that match a regex, as ripgrep does", DeclareGrep},
       {"serve", "Run a model behind an OpenAI-compatible HTTP API", DeclareServe},
+      {"keys", "Add, list and revoke the keys of a server's users", DeclareKeys},
       {"models", "List, download and delete models", DeclareModels},
       {"daemon", "List or stop the processes that keep indexes and models warm", DeclareDaemon},
       {"doctor", "Show what Caret finds on this machine", DeclareDoctor},

@@ -20,9 +20,12 @@
 #include "models/model_spec.h"
 #include "serve/api/api.h"
 #include "serve/http/server.h"
+#include "serve/team/team_api.h"
 
 namespace caret {
 namespace {
+
+constexpr uint64_t kMegabyte = 1'000'000;
 
 struct ServeFlags {
   ModelFlags model;
@@ -31,6 +34,14 @@ struct ServeFlags {
   int port = 8080;
   std::string api_key;
   std::string allowed_hosts;
+  std::string tls_certificates;
+  std::string tls_key;
+  bool index = false;
+  std::string index_dir;
+  int index_quota_mb = static_cast<int>(TeamLimits().member_bytes / kMegabyte);
+
+  bool runs_models() const { return !index || names_language_model() || !embed_model.empty(); }
+  bool names_language_model() const { return !model.model.empty() && model.model != "none"; }
 };
 
 std::string MachineName() {
@@ -54,15 +65,43 @@ AccessRules ChooseAccess(const ServeFlags& flags, const Listener& listener) {
     rules.host_names.emplace_back(TrimAscii(name));
   }
   if (listener.is_loopback()) return rules;
-  if (rules.api_key.empty()) {
+  if (rules.api_key.empty() && flags.runs_models()) {
     throw Error(Code::kBadInput,
                 "--host {} would let other machines use the model; set a key with CARET_API_KEY "
                 "or --api-key",
                 flags.host);
   }
-  WriteToStandardError("Other machines can connect. Keys and code travel unencrypted.\n");
+  if (!listener.tls()) {
+    WriteToStandardError(
+        "Other machines can connect. Keys and code travel unencrypted; see --tls-cert.\n");
+  }
   rules.host_names.push_back(MachineName());
   return rules;
+}
+
+std::optional<TlsIdentity> ChooseTls(const ServeFlags& flags) {
+  if (flags.tls_certificates.empty() != flags.tls_key.empty()) {
+    throw Error(Code::kBadInput, "--tls-cert and --tls-key go together");
+  }
+  if (flags.tls_key.empty()) return std::nullopt;
+  return TlsIdentity(flags.tls_certificates, flags.tls_key);
+}
+
+// Null without --index.
+std::unique_ptr<HttpHandler> OpenTeamIndex(const ServeFlags& flags, const AccessRules& access,
+                                           Api& api) {
+  if (!flags.index) {
+    if (!flags.index_dir.empty()) throw Error(Code::kBadInput, "--index-dir needs --index");
+    return nullptr;
+  }
+  const std::string folder =
+      flags.index_dir.empty() ? DefaultServerFolder().native() : flags.index_dir;
+  auto team = std::make_unique<TeamApi>(
+      folder, access, TeamLimits{.member_bytes = flags.index_quota_mb * kMegabyte},
+      flags.runs_models() ? &api : nullptr);
+  WriteToStandardError(StripControls(
+      fmt::format("The team index is in {}. 'caret keys add' lets a member in.\n", folder)));
+  return team;
 }
 
 void WaitForInterrupt() {
@@ -106,7 +145,8 @@ void OpenModels(const ServeFlags& flags, Api& api) {
   }
   const std::string& embed_spec = only_embeds ? flags.model.model : flags.embed_model;
   auto embeddings = embed_spec.empty() ? nullptr : OpenEmbeddings(embed_spec, flags.model);
-  std::unique_ptr<Model> model = only_embeds ? nullptr : OpenOwnModel(flags.model, "edit");
+  const bool generates = !only_embeds && (!flags.index || flags.names_language_model());
+  std::unique_ptr<Model> model = generates ? OpenOwnModel(flags.model, "edit") : nullptr;
   if (!model && !embeddings) throw ModelNeeded();
 
   std::string ready;
@@ -124,13 +164,15 @@ void OpenModels(const ServeFlags& flags, Api& api) {
 
 int Serve(const ServeFlags& flags) {
   // The port comes first, since the model may take minutes.
-  const Listener listener(flags.host, flags.port);
-  Api api({.access = ChooseAccess(flags, listener), .model_alias = flags.model.model});
-  const HttpServer server(listener, api);
+  const Listener listener(flags.host, flags.port, ChooseTls(flags));
+  const AccessRules access = ChooseAccess(flags, listener);
+  Api api({.access = access, .model_alias = flags.model.model});
+  const std::unique_ptr<HttpHandler> team = OpenTeamIndex(flags, access, api);
+  const HttpServer server(listener, team ? *team : api);
   fmt::print("Listening on {}\n", listener.url());
   std::fflush(stdout);
 
-  OpenModels(flags, api);
+  if (flags.runs_models()) OpenModels(flags, api);
   WaitForInterrupt();
   return kExitDone;
 }
@@ -148,6 +190,14 @@ void DeclareServe(Command command) {
                "The key that clients must send; CARET_API_KEY keeps it out of ps");
   command.Text("--allow-host", "NAMES", flags->allowed_hosts,
                "More names that clients may call this server, between commas");
+  command.Text("--tls-cert", "FILE", flags->tls_certificates,
+               "Speak HTTPS, with this certificate chain (PEM)");
+  command.Text("--tls-key", "FILE", flags->tls_key, "The certificate's private key (PEM)");
+  command.Flag("--index", flags->index, "Serve a team index, and only the models that are named");
+  command.Text("--index-dir", "DIR", flags->index_dir,
+               "Where the team index and its keys are kept");
+  command.Number("--index-quota-mb", 1, 1'000'000'000, flags->index_quota_mb,
+                 "What one member may add to one repository");
   command.OnRun([flags] { return Serve(*flags); });
 }
 

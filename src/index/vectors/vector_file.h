@@ -1,9 +1,9 @@
 // The file of a VectorStore.
 //
-// Layout, little-endian: a header with the format's version, the dimensions and a checksum that also
-// covers the embedder; then blocks of 512 rows. A block has its rows' labels first, so that the keys
-// can be read without the vectors. A label is written before its row, so the file's length tells how
-// many rows there are, and a write that is cut short leaves nothing to repair.
+// Layout, little-endian: a header with the format's version, the dimensions and a checksum that
+// also covers the embedder; then blocks of 512 rows. A block has its rows' labels first, so that
+// the keys can be read without the vectors. A label is written before its row, so the file's length
+// tells how many rows there are, and a write that is cut short leaves nothing to repair.
 #pragma once
 
 #include <cstdint>

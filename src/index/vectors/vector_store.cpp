@@ -54,7 +54,8 @@ class OpenVectors {
 
   uint64_t CountRows() {
     const uint64_t rows = std::min(layout_.WholeRows(file_bytes()), kMaxRows);
-    for (uint64_t most = most_rows_; most < rows && !most_rows_.compare_exchange_weak(most, rows);) {
+    for (uint64_t most = most_rows_;
+         most < rows && !most_rows_.compare_exchange_weak(most, rows);) {
     }
     return rows;
   }
@@ -132,8 +133,9 @@ class VectorStore::Impl {
     const size_t dimensions = values.size() / keys.size();
     CHECK(dimensions * keys.size() == values.size());
     if (dimensions < 1 || dimensions > kMaxVectorDimensions) {
-      throw Error(Code::kBadInput, "the model's vectors have {} dimensions; the index takes 1 to {}",
-                  dimensions, kMaxVectorDimensions);
+      throw Error(Code::kBadInput,
+                  "the model's vectors have {} dimensions; the index takes 1 to {}", dimensions,
+                  kMaxVectorDimensions);
     }
     const Descriptor turn = WaitForTurn();
     OpenVectors& vectors = OpenOrCreate(static_cast<int>(dimensions));
@@ -206,7 +208,9 @@ class VectorStore::Impl {
   }
 
  private:
-  fs::path Beside(const char* extension) const { return fs::path(path_).replace_extension(extension); }
+  fs::path Beside(const char* extension) const {
+    return fs::path(path_).replace_extension(extension);
+  }
 
   Descriptor WaitForTurn() const {
     CreateFolders(path_.parent_path());

@@ -1,9 +1,9 @@
 // One embedder's vectors, in 8 bits, by the digest of the text that was embedded.
 //
-// Rows are only added, so a row's number holds for as long as the store is open. Any thread, and any
-// number of processes, may use one folder at once. Reading never waits for the disk to be written.
-// Rows that a crash or damage has spoiled are treated as missing. If the file is deleted, those
-// who have it open go on with it, unseen by later comers.
+// Rows are only added, so a row's number holds for as long as the store is open. Any thread, and
+// any number of processes, may use one folder at once. Reading never waits for the disk to be
+// written. Rows that a crash or damage has spoiled are treated as missing. If the file is deleted,
+// those who have it open go on with it, unseen by later comers.
 //
 // Opening reads nothing. The first Find() reads the keys, and keeps 10 to 20 bytes for each.
 #pragma once
@@ -38,7 +38,8 @@ class VectorStore {
   void Find(std::span<const Digest> keys, std::span<VectorRow> rows) const;
 
   // `values` holds a vector of length 1 for each key. The first call fixes the dimensions.
-  // A key that has a vector keeps it. Throws kIo for a full disk, and kBadInput for other dimensions.
+  // A key that has a vector keeps it. Throws kIo for a full disk, and kBadInput for other
+  // dimensions.
   void Add(std::span<const Digest> keys, std::span<const float> values);
 
   // The cosine of `query`, which has length 1, with each row; -1 for kNoVector.

@@ -40,7 +40,8 @@ void VectorView::CatchUp(uint64_t row_count) {
   uint64_t entered = entered_;
   Digest previous;
   for (uint64_t row = entered; row < row_count; ++row) {
-    if (row + kKeysAhead < row_count) __builtin_prefetch(&slots_[Home(Label(row + kKeysAhead).key)]);
+    if (row + kKeysAhead < row_count)
+      __builtin_prefetch(&slots_[Home(Label(row + kKeysAhead).key)]);
     // Damage leaves long runs of equal bytes, which would all crowd into one place.
     const VectorLabel label = Label(row);
     if (std::exchange(previous, label.key) == label.key &&

@@ -1,9 +1,9 @@
 #include "serve/api/api.h"
 
 #include <ctime>
-#include <new>
 
 #include "base/error.h"
+#include "serve/api/failure.h"
 #include "serve/api/llama_routes.h"
 #include "serve/api/openai_replies.h"
 #include "serve/api/openai_requests.h"
@@ -16,34 +16,6 @@ constexpr std::string_view kModelPath = "/v1/models/";  // A name follows.
 constexpr const char* kDefaultModel = "default";
 
 bool IsDefault(const std::string& name) { return name.empty() || name == kDefaultModel; }
-
-// Call only while an exception is being handled.
-HttpError CurrentFailure() {
-  try {
-    throw;
-  } catch (const HttpError& error) {
-    return error;
-  } catch (const Error& error) {
-    switch (error.code()) {
-      case Code::kContextOverflow:
-        return {400, error.what(), "context_length_exceeded"};
-      case Code::kBadInput:
-      case Code::kUnsupported:
-        return {400, error.what()};
-      case Code::kBusy:
-        return {429, error.what()};
-      case Code::kOutOfMemory:
-      case Code::kInterrupted:
-        return {503, error.what()};
-      default:
-        return {500, error.what()};
-    }
-  } catch (const std::bad_alloc&) {
-    return {503, "the server is out of memory"};
-  } catch (const std::exception& error) {
-    return {500, error.what()};
-  }
-}
 
 // Counts one job for as long as it lives.
 class Seat {
@@ -106,7 +78,7 @@ void Api::Handle(HttpExchange& exchange) {
   try {
     Dispatch(exchange);
   } catch (const std::exception&) {
-    const HttpResponse response = Explain(CurrentFailure());
+    const HttpResponse response = Explain(CurrentHttpFailure());
     if (exchange.streaming()) {
       exchange.Stream(Event(response.body));
     } else {
@@ -118,10 +90,7 @@ void Api::Handle(HttpExchange& exchange) {
 HttpResponse Api::Explain(const HttpError& error) {
   // An editor cancels a request at nearly every keystroke, and that is no fault.
   if (error.code != kCancelledCode) metrics_.RecordRefusal(error.status);
-  HttpResponse response{.status = error.status, .body = ErrorBody(error)};
-  if (error.status == 401) response.headers["WWW-Authenticate"] = "Bearer";
-  if (error.status == 429 || error.status == 503) response.headers["Retry-After"] = "1";
-  return response;
+  return RefusalFor(error);
 }
 
 void Api::Dispatch(HttpExchange& exchange) {

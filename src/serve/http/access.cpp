@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/ascii.h"
+#include "base/crypto.h"
 #include "serve/http/socket.h"
 
 namespace caret {
@@ -30,14 +31,6 @@ bool IsOurs(const std::string& name, const AccessRules& rules) {
                              [&](const std::string& ours) { return HostName(ours) == name; });
 }
 
-bool EqualInConstantTime(std::string_view given, std::string_view secret) {
-  volatile size_t difference = given.size() ^ secret.size();
-  for (size_t i = 0; i < given.size(); ++i) {
-    difference = difference | static_cast<uint8_t>(given[i] ^ secret[i % secret.size()]);
-  }
-  return difference == 0;
-}
-
 }  // namespace
 
 void CheckHostAndOrigin(const HttpRequest& request, const AccessRules& rules) {
@@ -58,16 +51,18 @@ void CheckHostAndOrigin(const HttpRequest& request, const AccessRules& rules) {
   }
 }
 
-void CheckKey(const HttpRequest& request, const AccessRules& rules) {
-  if (rules.api_key.empty()) return;
+std::string_view BearerKey(const HttpRequest& request) {
   constexpr std::string_view kScheme = "bearer ";
-  std::string_view key = request.header("authorization");
+  const std::string_view key = request.header("authorization");
   if (AsciiLower(key.substr(0, kScheme.size())) != kScheme) {
     throw HttpError(401, "this server needs its API key, as 'Authorization: Bearer KEY'",
                     "invalid_api_key");
   }
-  key.remove_prefix(std::min(key.size(), key.find_first_not_of(' ', kScheme.size())));
-  if (!EqualInConstantTime(key, rules.api_key)) {
+  return key.substr(std::min(key.size(), key.find_first_not_of(' ', kScheme.size())));
+}
+
+void CheckKey(const HttpRequest& request, const AccessRules& rules) {
+  if (!rules.api_key.empty() && !EqualInConstantTime(BearerKey(request), rules.api_key)) {
     throw HttpError(401, "the API key is wrong", "invalid_api_key");
   }
 }

@@ -21,6 +21,9 @@ struct AccessRules {
 // Throws a 403 for a foreign Host, or an Origin that is not this server.
 void CheckHostAndOrigin(const HttpRequest& request, const AccessRules& rules);
 
+// The key in the Authorization header. Throws a 401 if there is none.
+std::string_view BearerKey(const HttpRequest& request);
+
 // Throws a 401. The time that it takes does not depend on how much of the key was right.
 void CheckKey(const HttpRequest& request, const AccessRules& rules);
 

@@ -21,6 +21,7 @@ constexpr short kHangUp = POLLHUP;
 
 // This many connections over the limit are told so. Any more wait in the system's queue.
 constexpr size_t kRefusalsAtOnce = 32;
+constexpr std::chrono::milliseconds kRefusalPatience = std::chrono::seconds(5);
 // How long to leave that queue alone when descriptors, threads or memory have run out.
 constexpr std::chrono::milliseconds kBackOff(50);
 
@@ -87,11 +88,7 @@ class HttpServer::Impl {
     Client& client = arrival.emplace_back(std::move(descriptor), closing_);
     client.thread = std::jthread([this, &client, welcome] {
       try {
-        if (welcome) {
-          ServeConnection(client.socket, handler_, limits_);
-        } else {
-          RefuseConnection(client.socket, handler_, limits_, Full());
-        }
+        Converse(client.socket, welcome);
       } catch (const std::exception& error) {
         fmt::print(stderr, "caret: dropped a connection: {}\n", error.what());
       }
@@ -99,6 +96,18 @@ class HttpServer::Impl {
       changed_.Ring();
     });
     clients_.splice(clients_.end(), arrival);
+  }
+
+  void Converse(Socket& socket, bool welcome) {
+    const auto patience = welcome ? limits_.patience : std::min(limits_.patience, kRefusalPatience);
+    if (listener_.tls() && !socket.StartTls(*listener_.tls(), Deadline::clock::now() + patience)) {
+      return;
+    }
+    if (welcome) {
+      ServeConnection(socket, handler_, limits_);
+    } else {
+      RefuseConnection(socket, handler_, limits_, Full());
+    }
   }
 
   HttpError Full() const {

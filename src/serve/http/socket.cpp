@@ -18,6 +18,10 @@ namespace caret {
 namespace {
 
 constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
+constexpr char kTlsHandshakeRecord = 0x16;
+constexpr std::string_view kUseHttps =
+    "HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Type: text/plain\r\n\r\n"
+    "this port speaks TLS; use https://\n";
 
 void SwitchOn(const Descriptor& socket, int level, int option) {
   const int on = 1;
@@ -54,7 +58,8 @@ void Bell::Silence() const {
   }
 }
 
-Listener::Listener(const std::string& host, int port) {
+Listener::Listener(const std::string& host, int port, std::optional<TlsIdentity> tls)
+    : tls_(std::move(tls)) {
   const bool bracketed = host.starts_with('[') && host.ends_with(']');
   const std::string name = bracketed ? host.substr(1, host.size() - 2) : host;
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
@@ -89,7 +94,8 @@ Listener::Listener(const std::string& host, int port) {
 
 std::string Listener::url() const {
   const bool ipv6 = address_.find(':') != std::string::npos;
-  return fmt::format("http://{}:{}", ipv6 ? "[" + address_ + "]" : address_, port_);
+  return fmt::format("{}://{}:{}", tls_ ? "https" : "http", ipv6 ? "[" + address_ + "]" : address_,
+                     port_);
 }
 
 bool Listener::is_loopback() const { return IsLoopbackAddress(address_); }
@@ -117,7 +123,7 @@ Socket::Outcome Socket::Wait(short events, Deadline deadline) const {
   }
 }
 
-Socket::Outcome Socket::Read(std::string& bytes, Deadline deadline) {
+Socket::Outcome Socket::ReadWire(std::string& bytes, Deadline deadline) {
   std::array<char, 16384> piece;
   while (true) {
     if (const Outcome waited = Wait(POLLIN, deadline); waited != Outcome::kDone) return waited;
@@ -130,7 +136,7 @@ Socket::Outcome Socket::Read(std::string& bytes, Deadline deadline) {
   }
 }
 
-bool Socket::Write(std::string_view bytes, Deadline deadline) {
+bool Socket::WriteWire(std::string_view bytes, Deadline deadline) {
   while (!broken_ && !bytes.empty()) {
     const ssize_t count = send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (count >= 0) {
@@ -143,10 +149,52 @@ bool Socket::Write(std::string_view bytes, Deadline deadline) {
   return !broken_;
 }
 
+void Socket::Decrypt(std::string_view wire, Deadline deadline) {
+  const bool open = tls_->Receive(wire, decrypted_);
+  tls_ended_ = !WriteWire(tls_->TakeOutput(), deadline) || !open;
+}
+
+bool Socket::StartTls(const TlsIdentity& identity, Deadline deadline) {
+  for (std::string wire; !tls_ended_ && ReadWire(wire, deadline) == Outcome::kDone; wire.clear()) {
+    if (!tls_ && wire[0] != kTlsHandshakeRecord) {
+      WriteWire(kUseHttps, deadline);
+      Finish(deadline);
+      return false;
+    }
+    if (!tls_) tls_.emplace(identity);
+    Decrypt(wire, deadline);
+    if (tls_->established()) return true;
+  }
+  return false;
+}
+
+Socket::Outcome Socket::Read(std::string& bytes, Deadline deadline) {
+  if (!tls_) return ReadWire(bytes, deadline);
+  for (std::string wire; decrypted_.empty(); wire.clear()) {
+    const Outcome outcome = tls_ended_ ? Outcome::kClosed : ReadWire(wire, deadline);
+    if (outcome != Outcome::kDone) return outcome;
+    Decrypt(wire, deadline);
+  }
+  bytes += std::exchange(decrypted_, {});
+  return Outcome::kDone;
+}
+
+bool Socket::Write(std::string_view bytes, Deadline deadline) {
+  if (!tls_) return WriteWire(bytes, deadline);
+  if (!broken_ && tls_->Send(bytes)) return WriteWire(tls_->TakeOutput(), deadline);
+  broken_ = true;
+  Abandon();
+  return false;
+}
+
 void Socket::Finish(Deadline deadline) {
+  if (tls_) {
+    tls_->Close();
+    WriteWire(tls_->TakeOutput(), deadline);
+  }
   shutdown(socket_.get(), SHUT_WR);
   std::string unwanted;
-  while (!broken_ && Read(unwanted, deadline) == Outcome::kDone) unwanted.clear();
+  while (!broken_ && ReadWire(unwanted, deadline) == Outcome::kDone) unwanted.clear();
 }
 
 bool IsIpAddress(const std::string& text) {

@@ -1,13 +1,15 @@
-// TCP with deadlines.
+// TCP with deadlines, and TLS over it.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
 
 #include "base/file.h"
+#include "serve/http/tls.h"
 
 namespace caret {
 
@@ -31,8 +33,9 @@ class Bell {
 class Listener {
  public:
   // `host` is a name or an address. Port 0 takes a free one. Throws if it cannot listen there.
-  Listener(const std::string& host, int port);
+  Listener(const std::string& host, int port, std::optional<TlsIdentity> tls = std::nullopt);
 
+  const std::optional<TlsIdentity>& tls() const { return tls_; }
   int descriptor() const { return socket_.get(); }
   int port() const { return port_; }
   std::string url() const;
@@ -43,6 +46,7 @@ class Listener {
 
  private:
   Descriptor socket_;
+  std::optional<TlsIdentity> tls_;
   std::string address_;
   int port_ = 0;
 };
@@ -56,6 +60,10 @@ class Socket {
   Socket(Descriptor socket, const Bell& closing) : socket_(std::move(socket)), closing_(closing) {}
 
   int descriptor() const { return socket_.get(); }
+
+  // Waits for the client's handshake. From then on, all that is read and written is encrypted.
+  // False if it fails; a client that speaks plain HTTP is told so.
+  bool StartTls(const TlsIdentity& identity, Deadline deadline);
 
   // Appends at least one byte to `bytes`.
   Outcome Read(std::string& bytes, Deadline deadline);
@@ -71,11 +79,17 @@ class Socket {
 
  private:
   Outcome Wait(short events, Deadline deadline) const;
+  Outcome ReadWire(std::string& bytes, Deadline deadline);
+  bool WriteWire(std::string_view bytes, Deadline deadline);
+  void Decrypt(std::string_view wire, Deadline deadline);
 
   Descriptor socket_;
   const Bell& closing_;
   std::stop_source abandoned_;
   bool broken_ = false;
+  std::optional<TlsSession> tls_;
+  std::string decrypted_;  // And not yet read.
+  bool tls_ended_ = false;
 };
 
 // Both take an address as text, without brackets.
