@@ -1,4 +1,5 @@
-// Times a store of random vectors: vectors_bench FOLDER ROWS DIMENSIONS. CARET_ISA picks the kernel.
+// Times a store of random vectors: vectors_bench FOLDER ROWS DIMENSIONS. CARET_ISA picks the
+// kernel.
 #include <fmt/core.h>
 
 #include <algorithm>

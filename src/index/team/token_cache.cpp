@@ -17,8 +17,8 @@ TokenCache::TokenCache(std::filesystem::path path, std::string_view context)
   try {
     const std::string bytes = ReadFile(path_);
     TeamReader reader(bytes);
-    if (reader.Get<Digest>() != DigestOf(std::string_view(bytes).substr(sizeof(Digest)), seed_))
-      return;
+    const auto checksum = reader.Get<Digest>();
+    if (checksum != DigestOf(std::string_view(bytes).substr(sizeof(Digest)), seed_)) return;
     tokens_.reserve(bytes.size() / (2 * sizeof(Digest)));
     while (!reader.done()) {
       const auto key = reader.Get<Digest>();

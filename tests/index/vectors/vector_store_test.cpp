@@ -182,8 +182,8 @@ TEST_F(VectorStoreTest, SurvivesACutAnywhereWhetherOpenOrNot) {
 }
 
 TEST_F(VectorStoreTest, ADamagedByteCostsOneRowOrStartsAfresh) {
-  for (const auto& [offset, kept] : {std::pair{9, 0}, {13, 0}, {70, 4}, {85, 4}, {12'353, 4},
-                                     {12'400, 4}}) {
+  for (const auto& [offset, kept] :
+       {std::pair{9, 0}, {13, 0}, {70, 4}, {85, 4}, {12'353, 4}, {12'400, 4}}) {
     fs::remove(File());
     VectorStore store = Open();
     Add(store, 0, 5);
