@@ -12,4 +12,10 @@ inline void TellOfRecovery(const Recovery& recovery) {
 // The workspace of the current folder. The user hears of any interrupted change that it settles.
 inline Workspace OpenWorkspace() { return Workspace(".", TellOfRecovery); }
 
+// The user's folder as the index names it: empty for the root itself.
+inline std::string FolderFromRoot(const Workspace& workspace) {
+  if (workspace.folder() == workspace.root()) return "";
+  return workspace.folder().lexically_relative(workspace.root());
+}
+
 }  // namespace caret

@@ -5,14 +5,19 @@
 #include <functional>
 #include <memory>
 
+#include "base/os/background.h"
 #include "index/index.h"
+#include "index/index_folder.h"
 #include "index/store/coverage.h"
 #include "index/vectors/vector_store.h"
 
 namespace caret {
 
-// Where a repository's index is kept. All of its worktrees get the same folder.
-std::filesystem::path IndexFolderFor(const std::filesystem::path& worktree_root);
+// What tests replace.
+struct IndexSurroundings {
+  std::function<std::shared_ptr<Embedder>(const EmbedderChoice&)> open_embedder = OpenEmbedder;
+  std::function<bool()> on_battery = [] { return IsOnBattery(); };
+};
 
 // Holds what the worktrees of one repository share. Any thread may call any method.
 class RepositoryIndex {
@@ -22,7 +27,8 @@ class RepositoryIndex {
     kResident,    // It watches the files, and keeps up with them at idle priority.
   };
 
-  RepositoryIndex(std::filesystem::path index_folder, Lifetime lifetime);
+  RepositoryIndex(std::filesystem::path index_folder, Lifetime lifetime,
+                  IndexSurroundings surroundings = {});
   // Stops the background work. No Index that it gave out may be used afterwards.
   ~RepositoryIndex();
 
@@ -30,7 +36,7 @@ class RepositoryIndex {
   Index& Worktree(const std::filesystem::path& root);
 
   // Brings the worktree's chunks up to date but embeds none, and lends them to `use` with the
-  // vectors of that embedder. Meanwhile other questions about the worktree may have to wait.
+  // vectors of that embedder.
   void WithChunks(const std::filesystem::path& root, std::string_view embedder_identity,
                   Progress& progress, const std::stop_token& stop,
                   const std::function<void(const Coverage& words, VectorStore& vectors)>& use);

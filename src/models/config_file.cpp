@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/utf8.h"
 #include "models/provider_table.h"
+#include "models/workspace_table.h"
 
 namespace caret {
 namespace {
@@ -56,7 +57,7 @@ void Check(const toml::table& config) {
   for (const auto& [key, value] : config) {
     if (key.str() == "models") {
       CheckModels(value);
-    } else if (key.str() != "version" && key.str() != "providers") {
+    } else if (key.str() != "version" && key.str() != "providers" && key.str() != "workspaces") {
       throw ConfigError(key.source(),
                         fmt::format("unknown setting '{}'; a model goes under [models], as edit = "
                                     "\"hf:ORG/NAME\", and a server under [providers.NAME]",
@@ -91,6 +92,13 @@ std::vector<Provider> ConfiguredProviders() {
   const toml::table config = ReadConfig();
   Check(config);
   return ProvidersOf(config);
+}
+
+std::vector<std::string> ConfiguredIndexFolders(const std::filesystem::path& root) {
+  const toml::table config = ReadConfig();
+  Check(config);
+  const toml::node* const workspaces = config.get("workspaces");
+  return workspaces != nullptr ? ReadIndexFolders(*workspaces, root) : std::vector<std::string>();
 }
 
 }  // namespace caret

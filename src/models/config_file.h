@@ -5,6 +5,8 @@
 //   edit = "hf:ORG/NAME"
 //   [providers.studio]
 //   url = "http://localhost:1234/v1"
+//   [workspaces."~/src/mono"]
+//   index_folders = ["services/pay"]
 //
 // Only the user's own file is read, never one in a repository.
 #pragma once
@@ -26,5 +28,8 @@ std::optional<ModelSpec> ConfiguredModel(const Role& role);
 
 // In the order of their names.
 std::vector<Provider> ConfiguredProviders();
+
+// The only folders of the workspace at `root` that are indexed. Empty for all.
+std::vector<std::string> ConfiguredIndexFolders(const std::filesystem::path& root);
 
 }  // namespace caret

@@ -9,29 +9,14 @@
 #include <random>
 #include <unordered_set>
 
+#include "base/folder.h"
+
 namespace caret {
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr std::string_view kExtension = ".segment";
-
-std::vector<fs::path> EntriesOf(const fs::path& folder) {
-  std::vector<fs::path> entries;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != end(entry);
-       entry.increment(error)) {
-    entries.push_back(entry->path());
-  }
-  std::ranges::sort(entries);
-  return entries;
-}
-
-bool IsOlderThan(const fs::path& path, std::chrono::hours age) {
-  std::error_code error;
-  const fs::file_time_type modified = fs::last_write_time(path, error);
-  return !error && fs::file_time_type::clock::now() - modified > age;
-}
 
 }  // namespace
 
@@ -42,14 +27,13 @@ Segments SegmentStore::List() {
   const std::lock_guard lock(mutex_);
   std::map<fs::path, Opened> present;
   Segments segments;
-  for (const fs::path& path : EntriesOf(folder_)) {
+  for (const fs::path& path : ListFolder(folder_)) {
     struct stat status{};
     if (!path.native().ends_with(kExtension) || dropped_.contains(path) ||
         stat(path.c_str(), &status) != 0) {
       continue;
     }
-    Opened opened{{static_cast<uint64_t>(status.st_size), 0,
-                   status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec, status.st_ino}};
+    Opened opened{StampOf(status)};
     // One that was written to since is opened again, so that its blocks are checked again.
     const auto known = open_.find(path);
     try {
@@ -106,13 +90,13 @@ void SegmentStore::Drop(const fs::path& segment_path) {
 
 void SegmentStore::Sweep() {
   std::error_code ignored;
-  for (const fs::path& path : EntriesOf(folder_)) {
+  for (const fs::path& path : ListFolder(folder_)) {
     if (path.extension() == ".tmp" && IsOlderThan(path, std::chrono::hours(1))) {
       fs::remove(path, ignored);
     }
   }
   // A version that is still installed beside this one keeps its folder by using it.
-  for (const fs::path& path : EntriesOf(folder_.parent_path())) {
+  for (const fs::path& path : ListFolder(folder_.parent_path())) {
     if (path != folder_ && path.filename().native().starts_with(std::string(kind_.format.name) + '-') &&
         IsOlderThan(path, std::chrono::days(7))) {
       fs::remove_all(path, ignored);

@@ -1,0 +1,14 @@
+// Keeps a repository's index small, and free of files that have become private.
+#pragma once
+
+#include <span>
+
+#include "index/worktree_index.h"
+
+namespace caret {
+
+// `worktrees` are those that are in use. What only others have may be dropped, and made again.
+void TidyIndex(RepositoryStores& stores, std::span<WorktreeIndex* const> worktrees,
+               const Effort& effort);
+
+}  // namespace caret
