@@ -192,7 +192,7 @@ TEST_F(Indexing, FollowsTheFoldersOfTheSettings) {
   home.Write("config.toml", table + "index_folders = ['./pay/']\n");
   EXPECT_THAT(Found("walrus"), ElementsAre("pay/a.py"));
   home.Write("config.toml", table + "index_folders = ['../pay']\n");
-  EXPECT_TRUE(Fails([&] { Found("walrus"); }, Code::kBadInput, "line 2"));
+  EXPECT_TRUE(Fails([&] { Found("walrus"); }, Code::kBadInput, "config.toml:2"));
 }
 
 TEST_F(Indexing, WorktreesShareWhatTheyHaveInCommon) {
