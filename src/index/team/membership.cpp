@@ -12,7 +12,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/http_client.h"
-#include "index/local_index.h"
+#include "index/index_folder.h"
 
 namespace caret {
 namespace {

@@ -1,9 +1,9 @@
 #include "index/team/team_index.h"
 
 #include "base/file.h"
+#include "index/live_tree.h"
 #include "index/local_index.h"
 #include "index/team/sealed_tree.h"
-#include "index/tree/file_tree.h"
 
 namespace caret {
 namespace {
@@ -80,9 +80,9 @@ std::map<std::string, AuthorAudit> AuditVectors(const TeamTask& task, size_t sam
 TeamSearchResult SearchTeam(const TeamTask& task, std::string_view query, int limit) {
   const std::filesystem::path saved_tree = TeamCacheFile(task.root, ".tree");
   CreatePrivateFolder(saved_tree.parent_path());
-  FileTree files(task.root, {.saved_tree = saved_tree});
-  const Snapshot tree = files.CatchUp(task.progress, task.client.stop());
-  files.Save();
+  const std::shared_ptr<FileTree> files = LiveTree(task.root, {.saved_tree = saved_tree}).files();
+  const Snapshot tree = files->CatchUp(task.progress, task.client.stop());
+  files->Save();
   return SearchTeam(task, tree, query, limit);
 }
 
