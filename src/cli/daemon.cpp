@@ -16,6 +16,7 @@
 #include "cli/terminal.h"
 #include "serve/daemon/control.h"
 #include "serve/daemon/model_daemon.h"
+#include "serve/daemon/repository_daemon.h"
 
 namespace caret {
 namespace {
@@ -26,6 +27,7 @@ constexpr unsigned kClosingSeconds = 8;
 struct DaemonFlags {
   bool json = false;
   std::string socket;
+  std::vector<std::string> roots;
 };
 
 void Print(const RunningDaemon& daemon, const char* state, const DaemonFlags& flags) {
@@ -88,10 +90,13 @@ void LiftSoftLimits() {
 }
 
 [[noreturn]] void Run(const DaemonFlags& flags) {
-  DaemonServer server(flags.socket, InheritedClaim(), AskedIdleTime().value_or(kModelIdleTime));
+  const bool of_models = flags.roots.empty();
+  DaemonServer server(flags.socket, InheritedClaim(),
+                      AskedIdleTime().value_or(of_models ? kModelIdleTime : kRepositoryIdleTime));
   umask(077);
   LiftSoftLimits();
-  std::unique_ptr<DaemonService> service = ModelService(MemoryLimitBytes() / 2);
+  std::unique_ptr<DaemonService> service =
+      of_models ? ModelService(MemoryLimitBytes() / 2) : RepositoryService(flags.roots.front());
   server.Serve(*service, InterruptToken());
 
   // Saving would bring back a CARET_HOME that has just been deleted.
@@ -113,6 +118,7 @@ void DeclareDaemon(Command command) {
     each.Flag("--json", flags->json, "Print one JSON object for each daemon");
   }
   run.Argument("SOCKET", flags->socket, "Where it is found");
+  run.OptionalArguments("WORKSPACE", flags->roots, "The first to index; none for the model daemon");
   command.OnRun([flags] { return Status(*flags); });
   status.OnRun([flags] { return Status(*flags); });
   stop.OnRun([flags] { return Stop(*flags); });
