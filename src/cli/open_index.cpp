@@ -61,17 +61,22 @@ EmbedderChoice Recall(const EmbedderNote& note, Progress& progress) {
 }  // namespace
 
 std::shared_ptr<Index> OpenIndex(const fs::path& root) {
-  return DaemonsWanted() ? IndexByDaemon(root) : IndexInProcess(root);
+  return DaemonsWanted() ? IndexByDaemon(RepositoryDaemonAddress(root), root)
+                         : IndexInProcess(root);
 }
 
 std::shared_ptr<Index> OpenRunningIndex(const fs::path& root) {
   if (!DaemonsWanted()) return nullptr;
-  std::shared_ptr<Index> index = IndexByRunningDaemon(root);
+  const DaemonAddress address = RepositoryDaemonAddress(root);
+  if (std::shared_ptr<Index> index = IndexByRunningDaemon(address, root)) return index;
   std::error_code error;
-  if (!index && (fs::exists(root / ".git", error) || fs::exists(IndexFolderFor(root), error))) {
-    StartRepositoryDaemon(root);
+  try {
+    if (fs::exists(root / ".git", error) || fs::exists(IndexFolderFor(root), error))
+      address.launch();
+  } catch (const Error&) {
+    // The next command does without, as this one does.
   }
-  return index;
+  return nullptr;
 }
 
 EmbedderChoice EmbedderForQuery(const fs::path& root, const std::string& flag) {

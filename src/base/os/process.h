@@ -27,7 +27,7 @@ void StartDetached(std::vector<std::string> arguments, std::vector<std::string> 
 #ifdef POLLRDHUP
 inline constexpr short kPeerClosed = POLLRDHUP;
 #else
-inline constexpr short kPeerClosed = 0;
+inline constexpr short kPeerClosed = POLLHUP;
 #endif
 
 struct SocketPeer {

@@ -13,10 +13,10 @@ inline constexpr int kMaxDaemonLogBytes = 64 << 10;
 
 std::filesystem::path DaemonLogPath(const std::filesystem::path& daemon_folder);
 
-// For a daemon's standard error, so that a crash is recorded too. May hold nothing.
+// For a daemon's standard error, so that a crash is recorded too. A log that is full starts afresh.
+// May hold nothing.
 Descriptor OpenDaemonLog(const std::filesystem::path& daemon_folder);
 
-// A log that is full starts afresh.
 void WriteDaemonLog(const std::filesystem::path& socket, std::string_view message);
 
 }  // namespace caret

@@ -9,7 +9,6 @@
 #include "base/environment.h"
 #include "index/local_index.h"
 #include "protocol/binary.h"
-#include "serve/daemon/client.h"
 #include "serve/daemon/launch.h"
 
 namespace caret {
@@ -43,7 +42,11 @@ class Repository : public DaemonService {
  public:
   explicit Repository(const fs::path& root)
       : index_(IndexFolderFor(root), RepositoryIndex::Lifetime::kResident) {
-    Worktree(root);
+    try {
+      Worktree(root);
+    } catch (const Error&) {
+      // The client that asks about it gets the error.
+    }
   }
 
   std::optional<std::string> Answer(std::string_view method, std::string_view request,
@@ -85,10 +88,11 @@ class Repository : public DaemonService {
 
  private:
   Index& Worktree(const std::string& root) {
-    Index& index = index_.Worktree(root);
-    const std::scoped_lock lock(mutex_);
-    roots_.insert(root);
-    return index;
+    {
+      const std::scoped_lock lock(mutex_);
+      roots_.insert(root);
+    }
+    return index_.Worktree(root);
   }
 
   RepositoryIndex index_;
@@ -96,20 +100,10 @@ class Repository : public DaemonService {
   std::set<std::string> roots_;
 };
 
-DaemonAddress AddressFor(const fs::path& root, milliseconds patience) {
-  // Besides the index, the places of the settings that say which files are in it.
-  const std::string home = GetEnv("HOME").value_or("");
-  const fs::path socket = DaemonSocketFor(
-      "repository", ToBinary(IndexFolderFor(root).lexically_normal().native(), home,
-                             GetEnv("XDG_CONFIG_HOME").value_or(home + "/.config"),
-                             GetEnv("GIT_CONFIG_GLOBAL"), GetEnv("GIT_CONFIG_SYSTEM")));
-  return {socket, [=] { return LaunchDaemon(socket, {&root.native(), 1}); }, patience};
-}
-
 class DaemonIndex : public Index {
  public:
-  DaemonIndex(const fs::path& root, milliseconds patience)
-      : root_(root), client_(AddressFor(root, patience)) {}
+  DaemonIndex(DaemonAddress address, const fs::path& root)
+      : root_(root), client_(std::move(address)) {}
 
   bool FindRunning() { return client_.FindRunning(); }
 
@@ -174,21 +168,24 @@ std::unique_ptr<DaemonService> RepositoryService(const fs::path& root) {
   return std::make_unique<Repository>(root);
 }
 
-std::shared_ptr<Index> IndexByDaemon(const fs::path& root) {
-  return std::make_shared<DaemonIndex>(root, kPatience);
+DaemonAddress RepositoryDaemonAddress(const fs::path& root) {
+  // Besides the index, the places of the settings that say which files are in it.
+  const std::string home = GetEnv("HOME").value_or("");
+  const fs::path socket = DaemonSocketFor(
+      "repository", ToBinary(IndexFolderFor(root).lexically_normal().native(), home,
+                             GetEnv("XDG_CONFIG_HOME").value_or(home + "/.config"),
+                             GetEnv("GIT_CONFIG_GLOBAL"), GetEnv("GIT_CONFIG_SYSTEM")));
+  return {socket, [=] { return LaunchDaemon(socket, {&root.native(), 1}); }, kPatience};
 }
 
-std::shared_ptr<Index> IndexByRunningDaemon(const fs::path& root) {
-  auto index = std::make_shared<DaemonIndex>(root, kShortPatience);
+std::shared_ptr<Index> IndexByDaemon(DaemonAddress address, const fs::path& root) {
+  return std::make_shared<DaemonIndex>(std::move(address), root);
+}
+
+std::shared_ptr<Index> IndexByRunningDaemon(DaemonAddress address, const fs::path& root) {
+  address.patience = kShortPatience;
+  auto index = std::make_shared<DaemonIndex>(std::move(address), root);
   return index->FindRunning() ? std::move(index) : nullptr;
-}
-
-void StartRepositoryDaemon(const fs::path& root) {
-  try {
-    AddressFor(root, kPatience).launch();
-  } catch (const Error&) {
-    // The next command does without, as this one does.
-  }
 }
 
 std::shared_ptr<Index> IndexInProcess(const fs::path& root) {

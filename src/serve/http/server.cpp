@@ -8,16 +8,11 @@
 #include <thread>
 #include <vector>
 
+#include "base/os/process.h"
 #include "serve/http/connection.h"
 
 namespace caret {
 namespace {
-
-#ifdef POLLRDHUP
-constexpr short kHangUp = POLLRDHUP;
-#else
-constexpr short kHangUp = POLLHUP;
-#endif
 
 // This many connections over the limit are told so. Any more wait in the system's queue.
 constexpr size_t kRefusalsAtOnce = 32;
@@ -66,7 +61,7 @@ class HttpServer::Impl {
     std::vector<pollfd> watched;
     for (const Client& client : clients_) {
       const bool known = client.socket.abandoned().stop_requested();
-      watched.push_back({known ? -1 : client.socket.descriptor(), kHangUp, 0});
+      watched.push_back({known ? -1 : client.socket.descriptor(), kPeerClosed, 0});
     }
     const bool room = clients_.size() < limits_.connections + kRefusalsAtOnce;
     watched.push_back({changed_.descriptor(), POLLIN, 0});

@@ -13,6 +13,14 @@
 
 namespace caret {
 
+// Variables must be set before a service has threads.
+class DaemonFixture : public testing::Test {
+ protected:
+  TempFolder home;
+  ScopedEnv home_variable{"CARET_HOME", home.path().c_str()};
+  ScopedEnv idle_variable{"CARET_DAEMON_IDLE", nullptr};
+};
+
 class HostedDaemon {
  public:
   explicit HostedDaemon(DaemonService& service) : service_(service) {}
@@ -37,9 +45,6 @@ class HostedDaemon {
   void Signal() { threads_.back().request_stop(); }
   void AwaitEnd() { threads_.back().join(); }
 
-  TempFolder home;
-  ScopedEnv home_variable{"CARET_HOME", home.path().c_str()};
-  ScopedEnv idle_variable{"CARET_DAEMON_IDLE", nullptr};
   std::filesystem::path socket = DaemonSocketFor("test", "");
   std::chrono::milliseconds idle_time = std::chrono::hours(1);
   std::atomic<int> launches = 0;

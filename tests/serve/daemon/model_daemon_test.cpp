@@ -20,7 +20,7 @@ std::string Substance(const Completion& completion) {
                   completion.usage.prompt_tokens);
 }
 
-class ModelDaemonTest : public testing::Test {
+class ModelDaemonTest : public DaemonFixture {
  protected:
   std::unique_ptr<Model> Open(const fs::path& path = kTiny) {
     return ModelByDaemon(daemon.address(), "tiny", path, options, progress, {});
@@ -65,7 +65,7 @@ TEST_F(ModelDaemonTest, ClientsShareThePrefixCache) {
 }
 
 TEST_F(ModelDaemonTest, ErrorsKeepTheirCodes) {
-  const fs::path broken = daemon.home.Write("broken.gguf", "GGUF");
+  const fs::path broken = home.Write("broken.gguf", "GGUF");
   EXPECT_TRUE(Fails([&] { Open(broken); }, Code::kBadModel, "broken.gguf"));
   EXPECT_TRUE(Fails([&] { Open()->Generate({std::vector<Token>(100'000, 7)}, {}, {}); },
                     Code::kContextOverflow, "100000"));
@@ -97,7 +97,7 @@ TEST_F(ModelDaemonTest, AnAnswerGoesOnWhenItsDaemonEnds) {
   EXPECT_EQ(streamed, completion.text);
 }
 
-class ModelPoolTest : public testing::Test {
+class ModelPoolTest : public DaemonFixture {
  protected:
   ModelOrder Copy(const std::string& name) {
     const fs::path path = home.Write(name + ".gguf", ReadFile(kTiny));
@@ -112,8 +112,6 @@ class ModelPoolTest : public testing::Test {
     return names;
   }
 
-  TempFolder home;
-  ScopedEnv home_variable{"CARET_HOME", home.path().c_str()};
   Progress progress;
   // Room for two.
   ModelPool pool{LocalModel("", kTiny, {}, progress).memory_bytes() * 3 / 2 + fs::file_size(kTiny)};

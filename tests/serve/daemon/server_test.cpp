@@ -61,7 +61,7 @@ class Scripted : public DaemonService {
   bool released_ = false;
 };
 
-class DaemonTest : public testing::Test, public Progress {
+class DaemonTest : public DaemonFixture, public Progress {
  protected:
   void Note(std::string_view message) override { heard += message; }
   void Advance(std::string_view task, uint64_t done, uint64_t total) override {
@@ -214,7 +214,7 @@ TEST_F(DaemonTest, AnswersNonsenseAndGoesOn) {
 }
 
 TEST_F(DaemonTest, ItsFolderIsPrivateAndMayBeDeep) {
-  daemon.socket = daemon.home.path() / std::string(200, 'd') / "run" / daemon.socket.filename();
+  daemon.socket = home.path() / std::string(200, 'd') / "run" / daemon.socket.filename();
   CreateFolders(daemon.socket.parent_path());
   chmod(daemon.socket.parent_path().c_str(), 0777);
   EXPECT_EQ(Call("echo"), "x");
@@ -222,7 +222,7 @@ TEST_F(DaemonTest, ItsFolderIsPrivateAndMayBeDeep) {
 }
 
 TEST_F(DaemonTest, ALinkInPlaceOfItsFolderIsNotTrusted) {
-  fs::create_directory_symlink(daemon.home.path(), DaemonFolder());
+  fs::create_directory_symlink(home.path(), DaemonFolder());
   EXPECT_TRUE(IsAnothersFolder(DaemonFolder()));
   EXPECT_EQ(Call("echo"), std::nullopt);
   EXPECT_EQ(daemon.launches, 0);
