@@ -8,6 +8,7 @@ namespace caret {
 
 void DeclareApply(Command command);
 void DeclareDaemon(Command command);
+void DeclareDocs(Command command);
 void DeclareDoctor(Command command);
 void DeclareEdit(Command command);
 void DeclareGrep(Command command);

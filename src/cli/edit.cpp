@@ -5,11 +5,14 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "base/ascii.h"
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "cli/commands.h"
 #include "cli/confirm.h"
 #include "cli/diff_view.h"
+#include "cli/edit_context.h"
+#include "cli/edit_preview.h"
 #include "cli/edit_progress.h"
 #include "cli/model_flags.h"
 #include "cli/open_workspace.h"
@@ -18,6 +21,7 @@
 #include "rewrite/region.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/sketch_edit.h"
+#include "workspace/ignore/privacy.h"
 #include "workspace/transaction.h"
 
 namespace caret {
@@ -32,6 +36,8 @@ struct EditFlags {
   bool to_stdout = false;
   bool json = false;
   bool no_draft = false;
+  bool show_prompt = false;
+  std::string context_tokens;
   ModelFlags model;
 };
 
@@ -55,6 +61,13 @@ LineRange ParseLines(std::string_view text, size_t line_count) {
   return {first - 1, std::min(last, line_count)};
 }
 
+std::optional<int> ParseContextTokens(const std::string& text) {
+  constexpr uint64_t kMost = 1 << 24;
+  if (text.empty()) return std::nullopt;
+  if (const auto tokens = ParseUnsigned(text)) return static_cast<int>(std::min(*tokens, kMost));
+  throw Error(Code::kBadInput, "--context-tokens takes a number from 0, not '{}'", text);
+}
+
 const char* StatusOf(RewriteOutcome outcome) {
   return outcome == RewriteOutcome::kUnchanged ? "unchanged"
          : outcome == RewriteOutcome::kCutOff  ? "cut_off"
@@ -72,8 +85,18 @@ class EditCommand {
         workspace_(OpenWorkspace()),
         path_(workspace_.Resolve(flags.file)),
         file_(path_),
-        source_(file_.text(), LexicalRulesOf(flags.file, file_.text())) {
-    if (!flags.to_stdout && (flags.yes || !flags.json)) CheckWritable(path_);
+        source_(file_.text(), LexicalRulesOf(flags.file, file_.text())),
+        context_(workspace_, path_.relative(), file_.text(),
+                 ParseContextTokens(flags.context_tokens)) {
+    if (!flags.show_prompt && !flags.to_stdout && (flags.yes || !flags.json)) CheckWritable(path_);
+    if (PrivateFiles(workspace_.root()).Contains((workspace_.folder() / flags.file).native()) &&
+        IsRemoteModel(flags.model, "edit")) {
+      throw Error(Code::kBadInput,
+                  "{} is private (a secret file, or listed in .caretignore or .cursorignore), so "
+                  "it is not sent to a remote model. A model on Caret's own engine can edit it",
+                  flags.file);
+    }
+    instruction_ = context_.ReadInstruction(instruction_.text);
     choice_ = flags.lines.empty() ? ChooseRegions(source_, instruction_)
                                   : RegionChoice{{ParseLines(flags.lines, source_.lines().size())}};
   }
@@ -82,8 +105,9 @@ class EditCommand {
     // A local model may take a download, and would be of no use without a region.
     if (!choice_.regions.empty() || flags_.style == "sketch" ||
         IsRemoteModel(flags_.model, "edit")) {
-      AskModel();
+      flags_.show_prompt ? ShowPrompts() : AskModel();
     }
+    if (prompts_shown_) return kExitDone;
     if (choice_.regions.empty()) {
       return Refuse("no_region",
                     fmt::format("cannot tell which lines the instruction is about: {}. Name a "
@@ -111,19 +135,42 @@ class EditCommand {
   }
 
  private:
+  RewriteTask TaskFor(const Model& model) {
+    // Code has three bytes or so to a token, which leaves room for the region, twice, and more.
+    const auto room_bytes = static_cast<size_t>(model.context_length());
+    if (flags_.lines.empty() && room_bytes < kMaxRegionBytes) {
+      choice_ = ChooseRegions(source_, instruction_, room_bytes);
+    }
+    return {path_.relative(),
+            source_,
+            instruction_,
+            choice_.regions,
+            !flags_.no_draft,
+            InterruptToken(),
+            [this, &model](const ReferenceRoom& room) { return context_.Supply(model, room); }};
+  }
+
+  void ShowPrompts() {
+    const std::unique_ptr<Model> model = OpenModelForPreview(flags_.model);
+    const RewriteTask task = TaskFor(*model);
+    const auto show = [&](const ChatPrompt& prompt) {
+      (flags_.json ? PrintPromptAsJson : PrintPrompt)(*model, prompt, context_.last_report());
+      prompts_shown_ = true;
+    };
+    if (FindEditStyle(flags_.style).value_or(model->edit_style()) == EditStyle::kRewrite) {
+      for (const LineRange region : task.regions) show(FirstRewritePrompt(*model, task, region));
+    } else if (const auto prompt = FirstSketchPrompt(*model, {task, !flags_.lines.empty()})) {
+      show(*prompt);
+    }
+  }
+
   // The model's memory is free again before the user is kept waiting on a question.
   void AskModel() {
     const std::unique_ptr<Model> model = OpenModel(flags_.model, "edit");
     if (!model) throw ModelNeeded();
     model_name_ = model->name();
-    // Code has three bytes or so to a token, which leaves room for the region, twice, and more.
-    const auto room_bytes = static_cast<size_t>(model->context_length());
-    if (flags_.lines.empty() && room_bytes < kMaxRegionBytes) {
-      choice_ = ChooseRegions(source_, instruction_, room_bytes);
-    }
+    const RewriteTask task = TaskFor(*model);
     EditProgress progress(flags_.file, source_);
-    const RewriteTask task{path_.relative(), source_,          instruction_,
-                           choice_.regions,  !flags_.no_draft, InterruptToken()};
     const std::optional<EditStyle> style = FindEditStyle(flags_.style);
     if (style.value_or(model->edit_style()) == EditStyle::kRewrite) {
       if (choice_.regions.empty()) return;
@@ -199,7 +246,9 @@ class EditCommand {
   WorkspacePath path_;
   TextFile file_;
   Source source_;
+  EditContext context_;
   RegionChoice choice_;
+  bool prompts_shown_ = false;
   std::string model_name_;
   RewriteResult result_;
 };
@@ -209,7 +258,9 @@ class EditCommand {
 void DeclareEdit(Command command) {
   const auto flags = std::make_shared<EditFlags>();
   command.Argument("FILE", flags->file, "The file to change");
-  command.Argument("INSTRUCTION", flags->instruction, "What to change, in quotes");
+  command.Argument(
+      "INSTRUCTION", flags->instruction,
+      "What to change, in quotes; @file, @folder/, @symbol, @diff and @docs add context");
   command.Text("--lines", "A:B", flags->lines, "Rewrite only these lines, counted from 1");
   command.Choice("--style", {"sketch", "rewrite"}, flags->style,
                  "Ask for only the changes, or a region retyped; default: sketch if remote");
@@ -217,6 +268,9 @@ void DeclareEdit(Command command) {
   command.Flag("--stdout", flags->to_stdout, "Print the new file, and write nothing");
   command.Flag("--json", flags->json, "Print the result as JSON; write only with --yes");
   command.Flag("--no-draft", flags->no_draft, "Do not use the old text as a draft (slower)");
+  command.Text("--context-tokens", "N", flags->context_tokens,
+               "The most tokens of other code to show the model; 0 for none");
+  command.Flag("--show-prompt", flags->show_prompt, "Print what would be sent, and send nothing");
   DeclareModelFlags(command, flags->model);
   command.OnRun([flags] { return EditCommand(*flags).Run(); });
 }

@@ -24,6 +24,7 @@ void DeclareCommands(Command root, std::span<char*> words) {
       {"redo", "Bring back the change last undone", DeclareRedo},
       {"history", "List the changes made here, or show one", DeclareHistory},
       {"grep", "Find the lines that match a regex, as ripgrep does", DeclareGrep},
+      {"docs", "Add and search outside documentation, for @docs", DeclareDocs},
       {"serve", "Run a model behind an OpenAI-compatible HTTP API", DeclareServe},
       {"keys", "Add, list and revoke the keys of a server's users", DeclareKeys},
       {"models", "List, download and delete models", DeclareModels},

@@ -1,0 +1,204 @@
+#include "cli/edit_context.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "base/environment.h"
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "cli/history_view.h"
+#include "cli/open_index.h"
+#include "cli/terminal.h"
+#include "cli/terminal_progress.h"
+#include "context/imports.h"
+
+namespace caret {
+namespace {
+
+namespace fs = std::filesystem;
+
+// On a CPU each token of the prompt costs time, and a small model copies what it is shown.
+constexpr ContextBudget kSmallModelBudget = {.tokens = 3000, .automatic_tokens = 400};
+constexpr ContextBudget kLargeModelBudget = {.tokens = 32'000, .automatic_tokens = 4000};
+
+constexpr size_t kFewFiles = 300;  // It is as quick to look in each as to ask an index.
+constexpr size_t kSoonIndexedFiles = 3000;
+constexpr size_t kMostSymbolBytes = 2'000'000;
+constexpr std::chrono::milliseconds kIndexPatience(1500);
+constexpr int kDocsHits = 4;
+
+// Its token is set after kIndexPatience, or on Ctrl-C.
+class Patience {
+ public:
+  std::stop_token token() const { return source_.get_token(); }
+
+ private:
+  std::stop_source source_;
+  std::stop_callback<std::function<void()>> relay_{InterruptToken(),
+                                                   [this] { source_.request_stop(); }};
+  std::jthread timer_{[this](const std::stop_token& ended) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_for(lock, ended, kIndexPatience, [] { return false; });
+    source_.request_stop();
+  }};
+};
+
+// The files of these folders have nothing to do with each other.
+bool IsCommonGround(const fs::path& root) {
+  std::error_code unknown;
+  return root == "/" || root == "/tmp" ||
+         fs::equivalent(root, GetEnv("HOME").value_or(""), unknown);
+}
+
+}  // namespace
+
+EditContext::EditContext(const Workspace& workspace, const std::string& path, std::string_view text,
+                         std::optional<int> tokens)
+    : workspace_(workspace),
+      files_(workspace),
+      file_(std::make_shared<ContextText>(path, text)),
+      tokens_(tokens) {
+  files_.SetBuffer(file_);
+}
+
+Instruction EditContext::ReadInstruction(const std::string& words) {
+  const MentionSources sources = {
+      .definitions = [&](const std::string& name,
+                         bool surely) { return Definitions(name, surely); },
+      .diff =
+          [&](const std::string& revision) {
+            return DiffAgainst(workspace_.root(), revision, InterruptToken());
+          },
+      .docs_names =
+          [] {
+            std::vector<std::string> names;
+            for (DocsSet& set : UserDocs().List()) names.push_back(std::move(set.name));
+            return names;
+          },
+      .docs =
+          [](const std::string& query, const std::string& name) {
+            TerminalProgress progress;
+            return UserDocs().Search(query, name, kDocsHits, progress, InterruptToken());
+          }};
+  mentions_ = ResolveMentions(words, files_, sources);
+  for (const std::string& note : mentions_.notes) Say(note);
+  return {mentions_.words, mentions_.own_words};
+}
+
+GatherSources EditContext::QuickSources(PiecePriority least) {
+  GatherSources sources;
+  const fs::path& root = workspace_.root();
+  if (IsCommonGround(root)) return sources;
+  if (least <= PiecePriority::kRecent) {
+    if (!recent_) recent_ = RecentFiles(workspace_, InterruptToken());
+    sources.recent = *recent_;
+  }
+  FileListing listing = files_.List("", kSoonIndexedFiles);
+  const bool is_small = listing.is_complete && listing.paths.size() <= kFewFiles;
+  if (is_small) sources.nearby = listing.paths;
+  if (!IsGitRoot(root)) return sources;
+  if (!is_small)
+    sources.nearby = files_.List(std::string(FolderOf(file_->title())), kFewFiles).paths;
+  if (index_failed_ || listing.paths.size() < 2 || (is_small && least > PiecePriority::kSimilar)) {
+    return sources;
+  }
+  try {
+    if (!index_) index_ = listing.is_complete ? OpenIndex(root) : OpenRunningIndex(root);
+  } catch (const Error& error) {
+    if (error.code() == Code::kInterrupted) throw;
+  }
+  index_failed_ = !index_;
+  sources.index = index_.get();
+  return sources;
+}
+
+std::vector<FoundDefinition> EditContext::Definitions(const std::string& name, bool surely) {
+  std::vector<FoundDefinition> found;
+  for (const Definition* own : DefinitionsNamed(*file_, name)) found.push_back({file_, own});
+  if (!found.empty()) return found;
+
+  GatherSources sources = QuickSources(PiecePriority::kLikely);
+  DefinitionSearch search{.names = {name},
+                          .near = file_->title(),
+                          .first = ImportList(*file_).Guesses(),
+                          .others = std::move(sources.nearby),
+                          .index = sources.index,
+                          .family = surely ? "" : FamilyOf(file_->language()),
+                          .most_parsed_bytes = kMostSymbolBytes};
+  const Patience patience;
+  found = FindDefinitions(files_, search, patience.token()).front();
+  index_failed_ |= patience.token().stop_requested();
+  // The user would rather wait than be told wrongly that there is none.
+  const bool looked_everywhere = files_.List("", kFewFiles).is_complete;
+  if (found.empty() && surely && !looked_everywhere && !IsCommonGround(workspace_.root())) {
+    Say(fmt::format("Looking for {} in the index.", name));
+    index_ = OpenIndex(workspace_.root());
+    TerminalProgress progress;
+    index_->Update({.near = file_->title()}, progress, InterruptToken());
+    index_failed_ = false;
+    search.index = index_.get();
+    found = FindDefinitions(files_, search, InterruptToken()).front();
+  }
+  ThrowIfInterrupted();
+  return found;
+}
+
+std::string EditContext::Supply(const Model& model, const ReferenceRoom& room) {
+  const bool is_large = model.edit_style() == EditStyle::kSketch;
+  ContextBudget budget = tokens_    ? ContextBudget{*tokens_, *tokens_}
+                         : is_large ? kLargeModelBudget
+                                    : kSmallModelBudget;
+  budget.tokens = std::clamp(room.tokens, 0, budget.tokens);
+  report_ = {budget, mentions_.pieces};
+  if (budget.tokens > 0 && !room.only_asked) {
+    const PiecePriority least =
+        is_large || tokens_ ? PiecePriority::kRecent : PiecePriority::kLikely;
+    const GatherSources sources = QuickSources(least);
+    const Patience patience;
+    const ContextFocus focus{file_, {room.focus.begin(), room.focus.end()}, mentions_.own_words};
+    std::ranges::move(GatherContext(files_, focus, sources, least, patience.token()),
+                      std::back_inserter(report_.pieces));
+    index_failed_ |= patience.token().stop_requested();
+    ThrowIfInterrupted();
+  }
+  report_.packed =
+      PackContext(report_.pieces, budget, {file_->title(), {room.shown.begin(), room.shown.end()}},
+                  [&](std::string_view text) { return model.CountTokens(text); });
+  TellOfPieces();
+  return report_.packed.text;
+}
+
+void EditContext::TellOfPieces() {
+  std::vector<std::string> titles;
+  for (const SourceFile& block : report_.packed.blocks) titles.push_back(block.path);
+  if (!titles.empty()) {
+    Say(fmt::format("Context: {} ({} tokens).", NameSome(titles), report_.packed.tokens));
+  }
+  std::set<std::string> shortened;
+  std::set<std::string> present;
+  for (size_t i = 0; i < report_.pieces.size(); ++i) {
+    const ContextPiece& piece = report_.pieces[i];
+    const PieceForm form = report_.packed.fates[i].form;
+    if (piece.priority != PiecePriority::kAsked) continue;
+    if (form != PieceForm::kDropped) present.insert(piece.reason);
+    if (form != PieceForm::kWhole && form != PieceForm::kAlreadyShown)
+      shortened.insert(piece.reason);
+  }
+  for (const std::string& mention : shortened) {
+    Say(fmt::format("{} is {}, as the context's budget is {} tokens. See --context-tokens.",
+                    mention, present.contains(mention) ? "shortened" : "left out",
+                    report_.budget.tokens));
+  }
+}
+
+void EditContext::Say(const std::string& note) {
+  if (!said_.insert(note).second) return;
+  WriteToStandardError((CanRedraw(STDERR_FILENO) ? "\r\x1b[K" : "") + StripControls(note) + '\n');
+}
+
+}  // namespace caret
