@@ -230,6 +230,7 @@ class EditCommand {
       report["model"] = model_name_;
       report["answers"] = result_.answers;
       report["prompt_tokens"] = result_.usage.prompt_tokens;
+      report["cached_tokens"] = result_.usage.cached_tokens;
       report["completion_tokens"] = result_.usage.completion_tokens;
       report["drafted_tokens"] = result_.usage.drafted_tokens;
       report["accepted_tokens"] = result_.usage.accepted_tokens;

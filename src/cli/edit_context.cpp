@@ -128,7 +128,6 @@ std::vector<FoundDefinition> EditContext::Definitions(const std::string& name, b
                           .first = ImportList(*file_).Guesses(),
                           .others = std::move(sources.nearby),
                           .index = sources.index,
-                          .family = surely ? "" : FamilyOf(file_->language()),
                           .most_parsed_bytes = kMostSymbolBytes};
   const Patience patience;
   found = FindDefinitions(files_, search, patience.token()).front();
@@ -145,6 +144,9 @@ std::vector<FoundDefinition> EditContext::Definitions(const std::string& name, b
     found = FindDefinitions(files_, search, InterruptToken()).front();
   }
   ThrowIfInterrupted();
+  std::ranges::stable_partition(found, [&](const FoundDefinition& place) {
+    return FamilyOf(place.file->language()) == FamilyOf(file_->language());
+  });
   return found;
 }
 

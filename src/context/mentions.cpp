@@ -148,7 +148,7 @@ class Resolver {
 
   std::optional<Wording> Unresolved(const WrittenMention& mention) {
     result_.notes.push_back(fmt::format(
-        "{} names nothing in the workspace, so it stays plain text.", Written(mention)));
+        "{} was not found in the workspace, so it stays plain text.", Written(mention)));
     return std::nullopt;
   }
 

@@ -204,3 +204,16 @@ def test_the_next_edit_starts_with_the_same_context(preview, shop, small_model):
     second = preview("Now call add_tax", model=small_model)["text"]
     assert "def add_tax" in second
     assert "{currency}" in os.path.commonprefix([first, second])
+
+
+def test_the_next_edit_takes_the_context_from_the_prefix_cache(edit, preview, shop, small_model):
+    (shop / "notes.txt").write_text("".join(f"Rule {n}: keep it short.\n" for n in range(20)))
+    options = {"file": "calc.py", "model": small_model}
+    reports = []
+    for old, new in [("add", "plus"), ("plus", "total")]:
+        (shop / "calc.py").write_text(f"def {old}(a, b):\n    return a + b\n")
+        instruction = f"Mind @notes.txt. Rename the function {old} to {new}."
+        reports.append(json.loads(edit(instruction, "--json", **options).stdout))
+    assert [report["answers"] for report in reports] == [1, 1]
+    assert reports[0]["cached_tokens"] == 0
+    assert reports[1]["cached_tokens"] > 0.9 * preview(instruction, **options)["context_tokens"]
