@@ -14,10 +14,12 @@ void DeclareEdit(Command command);
 void DeclareGrep(Command command);
 void DeclareHistory(Command command);
 void DeclareKeys(Command command);
+void DeclareIndex(Command command);
 void DeclareModels(Command command);
 void DeclareRedo(Command command);
 void DeclareServe(Command command);
 void DeclareTeam(Command command);
+void DeclareSymbols(Command command);
 void DeclareUndo(Command command);
 
 }  // namespace caret

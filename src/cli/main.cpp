@@ -25,6 +25,8 @@ void DeclareCommands(Command root, std::span<char*> words) {
       {"history", "List the changes made here, or show one", DeclareHistory},
       {"grep", "Find the lines that match a regex, as ripgrep does", DeclareGrep},
       {"docs", "Add and search outside documentation, for @docs", DeclareDocs},
+      {"symbols", "Find where a name is defined and used", DeclareSymbols},
+      {"index", "Bring the index of this workspace up to date", DeclareIndex},
       {"serve", "Run a model behind an OpenAI-compatible HTTP API", DeclareServe},
       {"keys", "Add, list and revoke the keys of a server's users", DeclareKeys},
       {"models", "List, download and delete models", DeclareModels},
