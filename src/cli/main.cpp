@@ -28,6 +28,7 @@ void DeclareCommands(Command root, std::span<char*> words) {
       {"symbols", "Find where a name is defined and used", DeclareSymbols},
       {"index", "Bring the index of this workspace up to date", DeclareIndex},
       {"serve", "Run a model behind an OpenAI-compatible HTTP API", DeclareServe},
+      {"team", "Share a repository's vectors through a team's server", DeclareTeam},
       {"keys", "Add, list and revoke the keys of a server's users", DeclareKeys},
       {"models", "List, download and delete models", DeclareModels},
       {"daemon", "List or stop the processes that keep indexes and models warm", DeclareDaemon},

@@ -8,6 +8,7 @@ import pytest
 from daemon_fixtures import daemons  # noqa: F401
 from hub_fixtures import hub  # noqa: F401
 from remote_fixtures import app, configure, provider, remote_edit  # noqa: F401
+from team_fixtures import team  # noqa: F401
 
 ROOT = Path(__file__).resolve().parents[2]
 
