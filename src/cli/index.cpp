@@ -7,6 +7,7 @@
 #include "cli/open_index.h"
 #include "cli/open_workspace.h"
 #include "cli/terminal_progress.h"
+#include "index/team/team_index.h"
 #include "models/model_choice.h"
 
 namespace caret {
@@ -19,19 +20,20 @@ struct IndexFlags {
 };
 
 void PrintJson(const IndexStatus& status) {
-  PrintJsonLine({{"files", status.files},
-                 {"source_bytes", status.source_bytes},
-                 {"files_without_grams", status.files_without_grams},
-                 {"files_without_words", status.files_without_words},
-                 {"chunks", status.chunks},
-                 {"embedded_chunks", status.embedded_chunks},
-                 {"model", status.embedder.empty() ? nlohmann::json() : nlohmann::json(status.embedder)},
-                 {"paused_on_battery", status.paused_on_battery},
-                 {"watching", status.watching},
-                 {"gram_bytes", status.gram_bytes},
-                 {"word_bytes", status.word_bytes},
-                 {"vector_bytes", status.vector_bytes},
-                 {"problems", status.problems}});
+  PrintJsonLine(
+      {{"files", status.files},
+       {"source_bytes", status.source_bytes},
+       {"files_without_grams", status.files_without_grams},
+       {"files_without_words", status.files_without_words},
+       {"chunks", status.chunks},
+       {"embedded_chunks", status.embedded_chunks},
+       {"model", status.embedder.empty() ? nlohmann::json() : nlohmann::json(status.embedder)},
+       {"paused_on_battery", status.paused_on_battery},
+       {"watching", status.watching},
+       {"gram_bytes", status.gram_bytes},
+       {"word_bytes", status.word_bytes},
+       {"vector_bytes", status.vector_bytes},
+       {"problems", status.problems}});
 }
 
 std::string Readiness(uint64_t files_to_go) {
@@ -77,15 +79,18 @@ IndexStatus Update(const Workspace& workspace, const IndexFlags& flags) {
   const EmbedderChoice embedder = EmbedderToIndexWith(flags, progress);
   const std::shared_ptr<Index> index = OpenIndex(workspace.root());
   RememberEmbedder(workspace.root(), flags.model, embedder);
-  return index->Update({embedder, FolderFromRoot(workspace)}, progress, InterruptToken());
+  const bool team_answers =
+      FetchTeamVectors(workspace.root(), embedder, progress, InterruptToken());
+  IndexStatus status =
+      index->Update({embedder, FolderFromRoot(workspace)}, progress, InterruptToken());
+  if (team_answers) PublishToTeam(workspace.root(), embedder, progress, InterruptToken());
+  return status;
 }
 
 int RunIndex(const IndexFlags& flags) {
   const Workspace workspace = OpenWorkspace();
-  const IndexStatus status =
-      flags.status ? OpenIndex(workspace.root())
-                         ->Status(InterruptToken())
-                   : Update(workspace, flags);
+  const IndexStatus status = flags.status ? OpenIndex(workspace.root())->Status(InterruptToken())
+                                          : Update(workspace, flags);
   flags.json ? PrintJson(status) : Print(status);
   return kExitDone;
 }
