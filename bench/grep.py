@@ -154,7 +154,9 @@ class Bench:
                 print(f"int freshly_saved_{number}_name;", file=file, flush=True)
                 self.disagreements += not self.output([*self.grep, f"freshly_saved_{number}_name"])
                 times.append((time.perf_counter() - began) * 1e3)
-        print(f"\nSave to found: median {statistics.median(times):.1f} ms, most {max(times):.1f} ms.")
+        print(
+            f"\nSave to found: median {statistics.median(times):.1f} ms, most {max(times):.1f} ms."
+        )
 
 
 def main() -> int:
@@ -167,7 +169,9 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--no-index", action="store_true", help="time the scan alone")
     parts = ["selective", "drawn", "unselective", "saves"]
-    parser.add_argument("--only", nargs="*", choices=parts, default=parts, help="saves write to TREE")
+    parser.add_argument(
+        "--only", nargs="*", choices=parts, default=parts, help="saves write to TREE"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         bench = Bench(arguments, arguments.home or home)

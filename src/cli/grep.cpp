@@ -135,7 +135,8 @@ class GrepCommand {
     bool has_failed = false;
     for (const WalkProblem& problem : report.problems) {
       has_failed |= problem.kind != WalkProblem::Kind::kBadRule;
-      if (!flags_.no_messages) WriteToStandardError(StripControls("caret: " + problem.message + '\n'));
+      if (!flags_.no_messages)
+        WriteToStandardError(StripControls("caret: " + problem.message + '\n'));
     }
     return has_failed;
   }

@@ -250,7 +250,8 @@ GrepFlags ReadGrepFlags(std::span<char* const> words) {
   if (reading.mode == GrepMode::kCountLines && reading.only_matching) {
     reading.mode = GrepMode::kCountMatches;
   }
-  if (reading.mode == GrepMode::kCountMatches && options.invert) reading.mode = GrepMode::kCountLines;
+  if (reading.mode == GrepMode::kCountMatches && options.invert)
+    reading.mode = GrepMode::kCountLines;
   if (reading.mode <= GrepMode::kJson && !reading.quiet) {
     options.lines_before = reading.before.value_or(reading.context);
     options.lines_after = reading.after.value_or(reading.context);

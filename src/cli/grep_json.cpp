@@ -60,7 +60,8 @@ class JsonPrinter final : public GrepPrinter {
       AppendData(path(), false, path_data_);
       Put(R"({"type":"begin","data":{"path":)" + path_data_ + "}}\n");
     }
-    Put(line.is_selected ? R"({"type":"match","data":{"path":)" : R"({"type":"context","data":{"path":)");
+    Put(line.is_selected ? R"({"type":"match","data":{"path":)"
+                         : R"({"type":"context","data":{"path":)");
     Put(path_data_);
     Put(R"(,"lines":)");
     PutData(line.text, line.has_newline);
@@ -104,13 +105,14 @@ class JsonPrinter final : public GrepPrinter {
     printed_bytes_ = 0;
     if (!is_begun()) return;
     const Seconds time(totals.elapsed);
-    Put(fmt::format(R"({{"type":"end","data":{{"path":{},"binary_offset":{},"stats":{{"elapsed":)"
-                    R"({{"secs":{},"nanos":{},"human":"{}"}},"searches":1,"searches_with_match":{},)"
-                    R"("bytes_searched":{},"bytes_printed":{},"matched_lines":{},"matches":{}}}}}}})"
-                    "\n",
-                    path_data_, end.binary_offset ? std::to_string(*end.binary_offset) : "null",
-                    time.whole, time.nanos, time.human, totals.matching_files, totals.searched_bytes,
-                    totals.printed_bytes, totals.selected_lines, totals.matches));
+    Put(fmt::format(
+        R"({{"type":"end","data":{{"path":{},"binary_offset":{},"stats":{{"elapsed":)"
+        R"({{"secs":{},"nanos":{},"human":"{}"}},"searches":1,"searches_with_match":{},)"
+        R"("bytes_searched":{},"bytes_printed":{},"matched_lines":{},"matches":{}}}}}}})"
+        "\n",
+        path_data_, end.binary_offset ? std::to_string(*end.binary_offset) : "null", time.whole,
+        time.nanos, time.human, totals.matching_files, totals.searched_bytes, totals.printed_bytes,
+        totals.selected_lines, totals.matches));
   }
 
   std::string path_data_;

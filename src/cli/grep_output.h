@@ -55,7 +55,8 @@ struct GrepTotals {
 // output for itself only while it streams a file that has very much.
 class GrepPrinter : public GrepSink {
  public:
-  explicit GrepPrinter(GrepOutput& output) : output_(output), lock_(output.mutex_, std::defer_lock) {}
+  explicit GrepPrinter(GrepOutput& output)
+      : output_(output), lock_(output.mutex_, std::defer_lock) {}
 
   bool Line(const GrepFile& file, const GrepLine& line) final;
   void MayWait() final;

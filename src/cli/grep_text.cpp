@@ -19,7 +19,8 @@ class TextPrinter final : public GrepPrinter {
         has_color_(*flags().color),
         has_heading_(*flags().heading && *flags().with_path),
         path_on_lines_(!*flags().heading && *flags().with_path),
-        has_context_(flags().request.options.lines_before + flags().request.options.lines_after > 0),
+        has_context_(flags().request.options.lines_before + flags().request.options.lines_after >
+                     0),
         needs_spans_(has_color_ || flags().only_matching || flags().columns) {}
 
  private:
@@ -58,7 +59,8 @@ class TextPrinter final : public GrepPrinter {
     if (Begin(file)) SetShownPath();
     if (mode == GrepMode::kLines) {
       if (*flags().with_path) Put(shown_path_ + ": ");
-      Put(was_cut_off ? "WARNING: stopped searching binary file after match" : "binary file matches");
+      Put(was_cut_off ? "WARNING: stopped searching binary file after match"
+                      : "binary file matches");
       Put(fmt::format(" (found \"\\0\" byte around offset {})\n", *end.binary_offset));
     } else if (mode <= GrepMode::kCountMatches) {
       if (*flags().with_path) PutPath(':');

@@ -16,7 +16,7 @@ ROUNDS = int(os.environ.get("GREP_ROUNDS", "150"))
 WORDS = [
     *"foo Foo FOO bar foobar foo_bar baz mask Kiss a b ab x1 42 2024 if int".split(),
     *"é café CAFÉ naïve дом Дом λ 中文 😀 ٣ \u212a \u017f \u00a0".split(" "),
-    *"( ) . - , ; = -> [x] $ \\ \"".split(),
+    *'( ) . - , ; = -> [x] $ \\ "'.split(),
 ]
 ATOMS = [
     *r". \w \W \d \D \s \S [a-f] [^a-z] [A-Zé] [\w.] [^\W\d] [[:alpha:]] [[:^digit:]]".split(),
@@ -193,7 +193,9 @@ def test_from_a_folder_beneath(tree, agree):
 def test_lines_and_context_longer_than_a_block(tmp_path, agree):
     long_line = b"ab " * 100_000
     (tmp_path / "f").write_bytes(b"one\n" + long_line + b"\ntwo\n" + long_line + b"three")
-    (tmp_path / "wide").write_bytes("\ufeff".encode("utf-16-le") + "é😀 two\n".encode("utf-16-le") * 9999)
+    (tmp_path / "wide").write_bytes(
+        "\ufeff".encode("utf-16-le") + "é😀 two\n".encode("utf-16-le") * 9999
+    )
     assert agree(tmp_path, "-C1", "two|three") == 0
 
 

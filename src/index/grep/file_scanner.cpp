@@ -173,7 +173,8 @@ void FileScanner::CountLinesTo(size_t offset) {
 std::optional<std::string_view> FileScanner::NextSelected(size_t end) {
   if (!options_.invert) return matcher_.Next();
   size_t start = at_.searched;
-  for (; next_match_ && next_match_->data() == buffer_.get() + start; next_match_ = matcher_.Next()) {
+  for (; next_match_ && next_match_->data() == buffer_.get() + start;
+       next_match_ = matcher_.Next()) {
     start += next_match_->size() + 1;
   }
   return start < end ? std::optional(LineAt(start, end)) : std::nullopt;

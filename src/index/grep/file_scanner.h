@@ -37,7 +37,7 @@ class FileScanner {
     size_t shown = 0;  // No line before this may be shown any more.
     size_t counted = 0;
     uint64_t counted_lines = 0;
-    uint64_t dropped_bytes = 0;  // That once lay before the buffer.
+    uint64_t dropped_bytes = 0;         // That once lay before the buffer.
     std::optional<uint64_t> shown_end;  // In the file.
     uint32_t context_due = 0;
     bool is_started = false;

@@ -34,8 +34,7 @@ std::vector<std::string> ListedCandidates(const Coverage& coverage, const GramQu
 
 // Adds to the walk what the snapshot skipped beneath `folder`, if the filter may want it. `path` is
 // the folder's, empty or with a slash at its end, and is left as it was.
-void MeetSkipped(const FolderNode& folder, std::string& path,
-                 WalkRequest& walk) {
+void MeetSkipped(const FolderNode& folder, std::string& path, WalkRequest& walk) {
   const size_t length = path.size();
   const auto meet = [&](const std::string& name, EntryKind kind) {
     path += name;
@@ -61,9 +60,8 @@ void MeetSkipped(const FolderNode& folder, std::string& path,
 }  // namespace
 
 const SegmentKind& GramSegmentKind() {
-  static constexpr SegmentKind kKind = {.format = {"grams", 1},
-                                        .source_bytes = uint64_t{32} << 20,
-                                        .make_builder = MakeGramBuilder};
+  static constexpr SegmentKind kKind = {
+      .format = {"grams", 1}, .source_bytes = uint64_t{32} << 20, .make_builder = MakeGramBuilder};
   return kKind;
 }
 

@@ -127,7 +127,8 @@ class GramBuilder final : public SegmentBuilder {
   std::string decoded_;
   std::string folded_;
   std::vector<uint64_t> seen_ = std::vector<uint64_t>(kHashes / 64);
-  std::unique_ptr<uint32_t[]> fresh_storage_ = std::make_unique_for_overwrite<uint32_t[]>(kHashes + 1);
+  std::unique_ptr<uint32_t[]> fresh_storage_ =
+      std::make_unique_for_overwrite<uint32_t[]>(kHashes + 1);
   std::span<uint32_t> fresh_{fresh_storage_.get(), kHashes + 1};
 };
 

@@ -1,7 +1,7 @@
 // Cuts text into n-grams of 3 to 8 bytes.
 //
-// Each pair of adjacent bytes has a weight, higher the rarer it is. A stretch of a line is a gram if
-// its first and last pairs outweigh all the pairs between. That depends on nothing outside the
+// Each pair of adjacent bytes has a weight, higher the rarer it is. A stretch of a line is a gram
+// if its first and last pairs outweigh all the pairs between. That depends on nothing outside the
 // stretch, so the grams of a string are among those of any text that holds it. There are fewer than
 // two for each byte, and the long ones span just the common letters that would make trigrams weak.
 #pragma once

@@ -18,7 +18,7 @@
 namespace caret {
 namespace {
 
-constexpr size_t kFilesPerThread = 4;  // Fewer are not worth starting one for.
+constexpr size_t kFilesPerThread = 4;   // Fewer are not worth starting one for.
 constexpr size_t kMaxMappedFiles = 10;  // ripgrep maps so many named files, and reads any more.
 
 RegexNode RegexOf(const GrepRequest& request) {
@@ -52,7 +52,7 @@ class Search {
     std::vector<size_t> streams;
     size_t files = 0;
     for (size_t start = 0; start < paths_.size(); ++start) {
-      struct stat status {};
+      struct stat status{};
       const bool exists = stat((request_.root / paths_[start]).c_str(), &status) == 0;
       if (exists && S_ISDIR(status.st_mode) && !paths_[start].starts_with('/')) {
         folders.push_back(start);
@@ -96,7 +96,8 @@ class Search {
       const std::shared_ptr<Index> index = open_index();
       if (!index) return std::nullopt;
       return index->Candidates(
-          request_.options.invert ? RegexQuery{.patterns = {""}} : request_.query, scope, walk_.stop);
+          request_.options.invert ? RegexQuery{.patterns = {""}} : request_.query, scope,
+          walk_.stop);
     } catch (const Error&) {
       return std::nullopt;  // The walk gives the same answer.
     }

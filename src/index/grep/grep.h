@@ -1,7 +1,8 @@
 // index/grep/: finds the lines that ripgrep would, less those of private files.
 //
 // Invariant: an index changes how soon the answer comes, never what it is.
-// Held by GrepProperty.AnIndexNeverChangesTheAnswer, and against ripgrep by tests/e2e/test_grep*.py.
+// Held by GrepProperty.AnIndexNeverChangesTheAnswer, and against ripgrep by
+// tests/e2e/test_grep*.py.
 #pragma once
 
 #include <cstdint>

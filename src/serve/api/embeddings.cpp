@@ -5,6 +5,7 @@
 #include <atomic>
 #include <future>
 
+#include "base/base64.h"
 #include "base/os/machine.h"
 #include "serve/api/wire.h"
 #include "serve/http/http.h"
@@ -31,17 +32,8 @@ std::vector<size_t> SliceBounds(const EmbeddingJob& job, size_t threads) {
   return bounds;
 }
 
-std::string Base64(std::span<const std::byte> bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (size_t at = 0; at < bytes.size(); at += 3) {
-    const size_t count = std::min<size_t>(3, bytes.size() - at);
-    uint32_t bits = 0;
-    for (size_t i = 0; i < count; ++i) bits |= static_cast<uint32_t>(bytes[at + i]) << (16 - 8 * i);
-    for (size_t i = 0; i < 4; ++i) text += i <= count ? kDigits[bits >> (18 - 6 * i) & 63] : '=';
-  }
-  return text;
+std::string Base64(std::span<const float> values) {
+  return EncodeBase64({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
 }
 
 // Each number has a point or an exponent, so that typed clients read it as a float.
@@ -162,7 +154,7 @@ std::string EmbeddingService::Slice(const EmbeddingJob& job, size_t first, size_
     if (vector.size() < stride) ScaleToUnitLength(vector);
     items += fmt::format(R"({}{{"object":"embedding","index":{},"embedding":{}}})",
                          i == first ? "" : ",", i,
-                         job.base64 ? '"' + Base64(std::as_bytes(vector)) + '"' : Numbers(vector));
+                         job.base64 ? '"' + Base64(vector) + '"' : Numbers(vector));
   }
   return items;
 }

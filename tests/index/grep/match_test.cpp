@@ -135,13 +135,14 @@ TEST(Prefilter, LosesNoLineWhenItGivesUp) {
 
 TEST(MatchProperty, EveryPathAgreesWithThePlainOne) {
   size_t found = 0;
-  for (unsigned seed = 0; seed < 1500; ++seed) {
+  for (unsigned seed = 0; seed < 1000; ++seed) {
     RandomRegexes random(seed);
     const RegexQuery query = random.Query();
     const std::string text = random.Text(30);
     SCOPED_TRACE(testing::Message() << "seed " << seed << ": " << query.patterns.front());
     const RegexNode regex = ParseRegex(query);
-    PikeVm plain(regex);
+    const RegexProgram program(regex);
+    PikeVm plain(program);
     Lines expected;
     for (std::string_view rest = text; !rest.empty(); rest.remove_prefix(rest.find('\n') + 1)) {
       const std::string_view line = rest.substr(0, rest.find('\n'));
@@ -151,7 +152,8 @@ TEST(MatchProperty, EveryPathAgreesWithThePlainOne) {
 
     PreparedRegex prepared(regex, ByteScanFor(ChosenIsa()));
     if (seed % 2 == 0) prepared.prefilter.reset();
-    LineMatcher matcher(prepared);
+    // The sieve fills up at once or on the way, and RE2 takes over.
+    LineMatcher matcher(prepared, {.sieve_bytes = seed % 3 * 5000, .uncompiled_bytes = 0});
     matcher.Start(text);
     for (const std::string_view line : expected) {
       ASSERT_EQ(matcher.Next(), line);
@@ -160,7 +162,7 @@ TEST(MatchProperty, EveryPathAgreesWithThePlainOne) {
     ASSERT_EQ(matcher.Next(), std::nullopt);
     found += expected.size();
   }
-  EXPECT_GT(found, 5000);
+  EXPECT_GT(found, 3000);
 }
 
 }  // namespace

@@ -37,23 +37,25 @@ class RandomRegexes {
 
   std::string Word() {
     constexpr const char* kWords[] = {
-        "a",      "A",         "ab",     "k",     "mask",  "MASK", "read_lock", "unlock",
-        "spin",   "Spinner",   "x86_64", "2024",  "queue", "-",    "café",      "CAFÉ",
-        "дом",    "ДОМ",       "中文",   "😀",    "٣",     "é",    "ma\u017F\u212A"};
+        "a",    "A",       "ab",     "k",    "mask",  "MASK", "read_lock",     "unlock",
+        "spin", "Spinner", "x86_64", "2024", "queue", "-",    "café",          "CAFÉ",
+        "дом",  "ДОМ",     "中文",   "😀",   "٣",     "é",    "ma\u017F\u212A"};
     return kWords[Below(Below(3) == 0 ? std::size(kWords) : 14)];
   }
 
   std::string Piece(int depth) {
-    constexpr const char* kClasses[] = {".",    "\\w",        "\\W",       "\\d",   "\\s",
-                                        "[aA]", "[a-f]",      "[^a]",      "\\pL",  "[éд中]",
+    constexpr const char* kClasses[] = {".",    "\\w",         "\\W",        "\\d",   "\\s",
+                                        "[aA]", "[a-f]",       "[^a]",       "\\pL",  "[éд中]",
                                         " ",    "(?-u:\\xE9)", "(?-u:[^a])", "[0-9]", "[\\w&&\\W]"};
     constexpr const char* kAssertions[] = {"^",   "$",   "\\b",       "\\B",
                                            "\\<", "\\>", "(?-u:\\b)", "\\b{start-half}"};
-    constexpr const char* kCounts[] = {"", "", "", "?", "*", "+", "{2}", "{1,3}", "{2,}", "+?", "{0}"};
+    constexpr const char* kCounts[] = {"",    "",      "",     "?",  "*",  "+",
+                                       "{2}", "{1,3}", "{2,}", "+?", "{0}"};
     const size_t kind = Below(20);
     if (kind < 10) return Word();
     if (kind < 12) return Pick(kAssertions);
-    const std::string part = kind < 16 || depth == 0 ? Pick(kClasses) : '(' + Pattern(depth - 1) + ')';
+    const std::string part =
+        kind < 16 || depth == 0 ? Pick(kClasses) : '(' + Pattern(depth - 1) + ')';
     return part + Pick(kCounts);
   }
 

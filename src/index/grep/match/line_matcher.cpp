@@ -15,14 +15,8 @@ constexpr int64_t kFreshCredit = 8 << 10;
 constexpr int64_t kRestBytes = 1 << 20;
 constexpr int64_t kCallCost = 32;
 
-size_t AsciiPrefix(std::string_view text) {
-  size_t at = 0;
-  for (uint64_t words[2]; at + sizeof words <= text.size(); at += sizeof words) {
-    std::memcpy(words, &text[at], sizeof words);
-    if (((words[0] | words[1]) & 0x8080808080808080) != 0) break;
-  }
-  while (at < text.size() && (text[at] & 0x80) == 0) ++at;
-  return at;
+bool IsAscii(std::string_view text) {
+  return std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });
 }
 
 // Of the line that `offset` lies in, or ends.
@@ -59,37 +53,40 @@ struct LineMatcher::Engine {
 };
 
 PreparedRegex::PreparedRegex(RegexNode parsed, const ByteScanKernels& scan)
-    : regex(std::move(parsed)), kernels(scan), prefilter(Prefilter::For(regex, scan)) {}
+    : regex(std::move(parsed)),
+      program(regex),
+      kernels(scan),
+      prefilter(Prefilter::For(regex, scan)) {}
 
-LineMatcher::LineMatcher(const PreparedRegex& prepared)
-    : prepared_(prepared), credit_(kFreshCredit) {}
+LineMatcher::LineMatcher(const PreparedRegex& prepared, const MatcherLimits& limits)
+    : prepared_(prepared),
+      sieve_(prepared.program, limits.sieve_bytes),
+      vm_(prepared.program),
+      uncompiled_bytes_left_(limits.uncompiled_bytes),
+      credit_(kFreshCredit) {}
 
 LineMatcher::~LineMatcher() = default;
 
-LineMatcher::Engine& LineMatcher::EngineFor(LineRange range, SpellingGoal goal) {
+const LineMatcher::Engine& LineMatcher::EngineFor(LineRange range, SpellingGoal goal) {
   std::unique_ptr<Engine>& engine = engines_[static_cast<int>(range)][static_cast<int>(goal)];
   if (!engine) engine = std::make_unique<Engine>(SpellForRe2(prepared_.regex, range, goal));
   return *engine;
 }
 
-LineMatcher::Engine& LineMatcher::EngineFor(std::string_view line, SpellingGoal goal) {
-  Engine& small = EngineFor(LineRange::kAscii, goal);
-  if (small.suits_any_line || AsciiPrefix(line) == line.size()) return small;
-  return EngineFor(LineRange::kAny, goal);
-}
-
-PikeVm& LineMatcher::Vm() { return vm_ ? *vm_ : vm_.emplace(prepared_.regex); }
-
-void LineMatcher::Start(std::string_view lines) {
-  rest_ = lines;
-  ascii_end_ = lines.data();
+const LineMatcher::Engine& LineMatcher::EngineFor(std::string_view line, SpellingGoal goal) {
+  const Engine& small = EngineFor(LineRange::kAscii, goal);
+  if (small.suits_any_line || IsAscii(line)) return small;
+  uncompiled_bytes_left_ -= std::min(uncompiled_bytes_left_, line.size());
+  if (uncompiled_bytes_left_ == 0) return EngineFor(LineRange::kAny, goal);
+  static const Engine kNone{Re2Spelling{}};
+  return kNone;
 }
 
 std::optional<std::string_view> LineMatcher::Next() {
   while (!rest_.empty()) {
     const bool uses_prefilter = prepared_.prefilter && credit_ >= 0;
     const size_t size_before = rest_.size();
-    const std::optional<std::string_view> line = uses_prefilter ? TryPrefilter() : TryRegex();
+    const std::optional<std::string_view> line = uses_prefilter ? TryPrefilter() : TrySieve();
     if (uses_prefilter) {
       credit_ = credit_ < 0 ? -kRestBytes : std::min(credit_, kMaxCredit);
     } else if ((credit_ += static_cast<int64_t>(size_before - rest_.size())) >= 0) {
@@ -119,43 +116,27 @@ std::optional<std::string_view> LineMatcher::TryPrefilter() {
     credit_ += kCallCost;
     return line;
   }
-  if (Matches(line)) return line;
+  if (Confirms(line, sieve_.Sift(line).verdict)) return line;
   credit_ -= kCallCost + static_cast<int64_t>(line.size()) / 2;
   return std::nullopt;
 }
 
-std::optional<std::string_view> LineMatcher::TryRegex() {
-  const Engine& engine = EngineFor(LineRange::kAscii, SpellingGoal::kLines);
-  std::string_view lines = rest_;
-  if (!engine.suits_any_line) {
-    if (ascii_end_ <= rest_.data()) {
-      const size_t ascii = AsciiPrefix(rest_);
-      ascii_end_ = rest_.data() + (ascii == rest_.size() ? ascii : LineStart(rest_, ascii));
-    }
-    lines = {rest_.data(), ascii_end_};
-  }
-  if (lines.empty()) {
-    const std::string_view line = TakeLineAt(0);
-    return Matches(line) ? std::optional(line) : std::nullopt;
-  }
+std::optional<std::string_view> LineMatcher::TrySieve() {
   // After a last newline there is no line for an empty match to lie in.
-  const std::string_view text = lines.substr(0, lines.size() - (lines.back() == '\n' ? 1 : 0));
-  const std::optional<MatchSpan> match = engine.Find(text, 0, RE2::ANCHOR_START);
-  if (!match) {
-    rest_.remove_prefix(lines.size());
-    return std::nullopt;
-  }
-  const std::string_view line = TakeLineAt(match->end);
-  return !engine.is_loose || Vm().Find(line, 0) ? std::optional(line) : std::nullopt;
+  const LineSieve::Stop stop =
+      sieve_.Sift(rest_.substr(0, rest_.size() - (rest_.back() == '\n' ? 1 : 0)));
+  const std::string_view line = TakeLineAt(stop.offset);
+  return Confirms(line, stop.verdict) ? std::optional(line) : std::nullopt;
 }
 
-bool LineMatcher::Matches(std::string_view line) {
+bool LineMatcher::Confirms(std::string_view line, SieveVerdict verdict) {
+  if (verdict != SieveVerdict::kOpen) return verdict == SieveVerdict::kMatch;
   const Engine& engine = EngineFor(line, SpellingGoal::kLines);
-  return engine.Find(line, 0, RE2::ANCHOR_START) && (!engine.is_loose || Vm().Find(line, 0));
+  return engine.Find(line, 0, RE2::ANCHOR_START) && (!engine.is_loose || vm_.Find(line, 0));
 }
 
 std::optional<MatchSpan> LineMatcher::FindSpan(std::string_view line, size_t from,
-                                               Engine*& engine) {
+                                               const Engine*& engine) {
   if (engine == nullptr && prepared_.prefilter && prepared_.prefilter->finds_spans()) {
     int64_t credit = INT32_MAX;
     const Prefilter::Hit hit = prepared_.prefilter->Find(line.substr(from), credit);
@@ -165,13 +146,20 @@ std::optional<MatchSpan> LineMatcher::FindSpan(std::string_view line, size_t fro
     }
   }
   if (engine == nullptr) engine = &EngineFor(line, SpellingGoal::kSpans);
-  const std::optional<MatchSpan> match = engine->Find(line, from, RE2::UNANCHORED);
-  return match && engine->is_loose ? Vm().Find(line, match->start) : match;
+  const std::bitset<256>& first_bytes = prepared_.program.first_bytes();
+  while (from < line.size() && !first_bytes[static_cast<uint8_t>(line[from])]) ++from;
+  if (from == line.size() && !first_bytes.all()) return std::nullopt;
+  // A match at a known start saves RE2 its pass backwards. It is tried while it tends to be there.
+  std::optional<MatchSpan> match;
+  if (anchor_luck_ >= 0) match = engine->Find(line, from, RE2::ANCHOR_START);
+  if (!match) match = engine->Find(line, from, RE2::UNANCHORED);
+  anchor_luck_ = std::clamp(anchor_luck_ + (match && match->start == from ? 1 : -1), -8, 8);
+  return match && engine->is_loose ? vm_.Find(line, match->start) : match;
 }
 
 const std::vector<MatchSpan>& LineMatcher::Spans(std::string_view line) {
   spans_.clear();
-  Engine* engine = nullptr;
+  const Engine* engine = nullptr;
   for (size_t from = 0; from <= line.size();) {
     const std::optional<MatchSpan> span = FindSpan(line, from, engine);
     if (!span) break;

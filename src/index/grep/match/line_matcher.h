@@ -1,8 +1,8 @@
 // Finds the lines that a regex matches, by the cheapest means that is exact for each.
 //
-// A prefilter skips what it can, for as long as that pays. RE2 decides, with a small spelling of
-// the regex for ASCII lines, and a full one that is compiled if another line needs it. Where RE2
-// lacks an assertion, a PikeVm has the last word. Every way takes time linear in the text.
+// A prefilter skips what it can, for as long as that pays, and a LineSieve sorts the rest. RE2
+// decides the lines that it leaves open, and says where in a line the matches lie. Where RE2 lacks
+// an assertion, a PikeVm has the last word. Every way finds the lines in time linear in the text.
 // Held by MatchProperty.EveryPathAgreesWithThePlainOne.
 #pragma once
 
@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "index/grep/match/line_sieve.h"
 #include "index/grep/match/pike_vm.h"
 #include "index/grep/match/prefilter.h"
 #include "index/grep/match/re2_spelling.h"
@@ -20,21 +21,30 @@ namespace caret {
 // What the matchers of all threads share.
 struct PreparedRegex {
   PreparedRegex(RegexNode parsed, const ByteScanKernels& scan);
+  PreparedRegex(const PreparedRegex&) = delete;
 
   RegexNode regex;
+  RegexProgram program;
   const ByteScanKernels& kernels;
   std::optional<Prefilter> prefilter;
+};
+
+struct MatcherLimits {
+  size_t sieve_bytes = size_t{64} << 20;
+  // Unicode's classes take RE2 many milliseconds to compile, so the PikeVm takes the first lines
+  // that need them.
+  size_t uncompiled_bytes = 32 << 10;
 };
 
 // For one thread, since threads that shared an RE2 would share its locks.
 class LineMatcher {
  public:
   // `prepared` must outlive it.
-  explicit LineMatcher(const PreparedRegex& prepared);
+  explicit LineMatcher(const PreparedRegex& prepared, const MatcherLimits& limits = {});
   ~LineMatcher();
 
   // `lines` are whole, though the last may lack its newline. They must outlive the calls to Next().
-  void Start(std::string_view lines);
+  void Start(std::string_view lines) { rest_ = lines; }
   // The next line that matches, without its newline.
   std::optional<std::string_view> Next();
 
@@ -44,21 +54,22 @@ class LineMatcher {
  private:
   struct Engine;
 
-  Engine& EngineFor(LineRange range, SpellingGoal goal);
-  Engine& EngineFor(std::string_view line, SpellingGoal goal);
-  PikeVm& Vm();
+  const Engine& EngineFor(LineRange range, SpellingGoal goal);
+  const Engine& EngineFor(std::string_view line, SpellingGoal goal);
   std::string_view TakeLineAt(size_t offset);
   std::optional<std::string_view> TryPrefilter();
-  std::optional<std::string_view> TryRegex();
-  bool Matches(std::string_view line);
-  std::optional<MatchSpan> FindSpan(std::string_view line, size_t from, Engine*& engine);
+  std::optional<std::string_view> TrySieve();
+  bool Confirms(std::string_view line, SieveVerdict verdict);
+  std::optional<MatchSpan> FindSpan(std::string_view line, size_t from, const Engine*& engine);
 
   const PreparedRegex& prepared_;
   std::unique_ptr<Engine> engines_[2][2];
-  std::optional<PikeVm> vm_;
+  LineSieve sieve_;
+  PikeVm vm_;
+  size_t uncompiled_bytes_left_;
   std::string_view rest_;
-  const char* ascii_end_ = nullptr;  // If it is past the start of rest_, all before it is ASCII.
-  int64_t credit_ = 0;               // The prefilter rests while this is below 0.
+  int64_t credit_;  // The prefilter rests while this is below 0.
+  int anchor_luck_ = 0;
   std::vector<MatchSpan> spans_;
 };
 

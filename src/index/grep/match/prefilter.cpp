@@ -180,7 +180,8 @@ std::optional<Prefilter> Prefilter::For(const RegexNode& regex, const ByteScanKe
   size_t buckets = filter.buckets_.size();
   if (choice.stray_leads.any()) filter.Place({.bytes = {choice.stray_leads}}, --buckets);
   std::vector<std::pair<std::string, size_t>> order;
-  for (const ByteNeedle& needle : choice.needles) order.emplace_back(ProbeKey(needle), order.size());
+  for (const ByteNeedle& needle : choice.needles)
+    order.emplace_back(ProbeKey(needle), order.size());
   std::ranges::sort(order);
   for (size_t i = 0; i < order.size(); ++i) {
     filter.Place(std::move(choice.needles[order[i].second]), i * buckets / order.size());

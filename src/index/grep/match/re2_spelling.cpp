@@ -14,7 +14,7 @@ using Kind = RegexNode::Kind;
 using enum RegexAssertion;
 
 constexpr size_t kMaxSpellingBytes = size_t{16} << 20;
-constexpr size_t kFewRanges = 12;        // Beyond ASCII; a class of no more is always spelled whole.
+constexpr size_t kFewRanges = 12;  // Beyond ASCII; a class of no more is always spelled whole.
 constexpr uint32_t kRe2MaxCopies = 1000;  // The product of counts that lie within one another.
 
 std::string ByteClass(const CharSet& bytes) {
@@ -27,8 +27,8 @@ std::string ByteClass(const CharSet& bytes) {
   return bytes.Count() == 1 ? text : '[' + text + ']';
 }
 
-// Alternatives for the members of `set` from `base` on, whose next byte is `first_byte` plus a digit
-// below `digits`, with `more` bytes after it.
+// Alternatives for the members of `set` from `base` on, whose next byte is `first_byte` plus a
+// digit below `digits`, with `more` bytes after it.
 std::string Utf8Branches(const CharSet& set, char32_t base, char32_t first_byte, char32_t digits,
                          int more) {
   const char32_t span = 1U << 6 * more;
@@ -54,13 +54,15 @@ std::string Utf8Branches(const CharSet& set, char32_t base, char32_t first_byte,
 
 std::string CharClass(const CharSet& set) {
   if (set.IsAscii()) return ByteClass(set);
-  constexpr CharRange kByLength[] = {{0, 0x7F}, {0x80, 0x7FF}, {0x800, 0xFFFF}, {0x10000, 0x10FFFF}};
+  constexpr CharRange kByLength[] = {
+      {0, 0x7F}, {0x80, 0x7FF}, {0x800, 0xFFFF}, {0x10000, 0x10FFFF}};
   std::string text;
   for (int more = 0; more < 4; ++more) {
     const CharSet part = set.Intersection(CharSet(kByLength[more].first, kByLength[more].last));
     if (part.empty()) continue;
     text += text.empty() ? "(?:" : "|";
-    text += more == 0 ? ByteClass(part) : Utf8Branches(part, 0, 0xFF80U >> more & 0xFF, 64 >> more, more);
+    text += more == 0 ? ByteClass(part)
+                      : Utf8Branches(part, 0, 0xFF80U >> more & 0xFF, 64 >> more, more);
   }
   return text + ')';
 }
@@ -152,7 +154,8 @@ class Speller {
       out() += fmt::format("{}{{{},{}}}{}", part, std::min(least, step), step, lazy);
       least -= std::min(least, step);
     }
-    out() += fmt::format("{}{{{},{}}}{}", part, least, is_unbounded ? "" : std::to_string(most), lazy);
+    out() +=
+        fmt::format("{}{{{},{}}}{}", part, least, is_unbounded ? "" : std::to_string(most), lazy);
     return copies;
   }
 

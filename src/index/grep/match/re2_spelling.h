@@ -1,5 +1,5 @@
-// Writes a regex out for RE2, in its Latin-1 mode: classes become the bytes of their UTF-8, so their
-// meaning is ripgrep's and not RE2's.
+// Writes a regex out for RE2, in its Latin-1 mode: classes become the bytes of their UTF-8, so
+// their meaning is ripgrep's and not RE2's.
 #pragma once
 
 #include <cstdint>
@@ -14,13 +14,13 @@ namespace caret {
 enum class LineRange : uint8_t { kAscii, kAny };
 
 enum class SpellingGoal : uint8_t {
-  kLines,  // Anchored at the start of many lines, it ends in the first one that matches.
+  kLines,  // Anchored at a line's start, it matches if the regex does anywhere in the line.
   kSpans,  // It matches what the regex matches.
 };
 
 struct Re2Spelling {
-  std::string pattern;       // Empty if it would be too long.
-  bool is_loose = false;     // It lacks an assertion that RE2 cannot express, so may match more.
+  std::string pattern;         // Empty if it would be too long.
+  bool is_loose = false;       // It lacks an assertion that RE2 cannot express, so may match more.
   bool suits_any_line = true;  // As if LineRange::kAny had been asked for.
 };
 

@@ -59,7 +59,8 @@ class Parser {
     RegexNode text;
     while (!reader_.rest().empty()) {
       const size_t start = reader_.offset();
-      text.children.push_back(OneOf(start, Kind::kChar, reader_.Cased(reader_.ReadPlainChar().set)));
+      text.children.push_back(
+          OneOf(start, Kind::kChar, reader_.Cased(reader_.ReadPlainChar().set)));
     }
     return text;
   }
@@ -99,7 +100,8 @@ class Parser {
     const char first = reader_.rest().front();
     const Kind class_kind = reader_.flags().unicode ? Kind::kChar : Kind::kByte;
     if (std::string_view("*+?{").find(first) != std::string_view::npos) {
-      reader_.Fail(start, fmt::format("'{0}' has nothing to repeat; write \\{0} to match one", first));
+      reader_.Fail(start,
+                   fmt::format("'{0}' has nothing to repeat; write \\{0} to match one", first));
     }
     if (first == '(') return ReadGroup(depth + 1);
     if (first == '[') return OneOf(start, class_kind, reader_.ReadClass(depth + 1));

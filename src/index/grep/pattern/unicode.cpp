@@ -48,7 +48,8 @@ std::string EncodeChar(char32_t code) {
   if (code <= kLastAscii) return {static_cast<char>(code)};
   const size_t bytes = code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
   std::string text(bytes, '\0');
-  for (size_t i = bytes - 1; i > 0; --i, code >>= 6) text[i] = static_cast<char>(0x80 | (code & 0x3F));
+  for (size_t i = bytes - 1; i > 0; --i, code >>= 6)
+    text[i] = static_cast<char>(0x80 | (code & 0x3F));
   text[0] = static_cast<char>(0xFF00U >> bytes | code);
   return text;
 }
@@ -69,7 +70,8 @@ const CharSet& WordChars() {
 std::optional<CharSet> UnicodeProperty(std::string_view name) {
   std::string loose = LoosePropertyName(name);
   if (const size_t sign = loose.find_first_of("=:"); sign != std::string::npos) {
-    return TableProperty(std::string(ShortKey(loose.substr(0, sign))) + '=' + loose.substr(sign + 1));
+    return TableProperty(std::string(ShortKey(loose.substr(0, sign))) + '=' +
+                         loose.substr(sign + 1));
   }
   if (loose.starts_with("is")) loose.erase(0, 2);
   if (loose == "any") return AllChars();
@@ -83,12 +85,20 @@ std::optional<CharSet> UnicodeProperty(std::string_view name) {
 
 std::optional<CharSet> PosixClass(std::string_view name) {
   // Each two characters are the ends of a range.
-  constexpr NamePair kClasses[] = {
-      {"alnum", "09AZaz"}, {"alpha", "AZaz"},              {"ascii", "\0\x7F"sv},
-      {"blank", "\t\t  "}, {"cntrl", "\0\x1F\x7F\x7F"sv}, {"digit", "09"},
-      {"graph", "!~"},     {"lower", "az"},                {"print", " ~"},
-      {"punct", "!/:@[`{~"}, {"space", "\t\r  "},          {"upper", "AZ"},
-      {"word", "09AZ__az"}, {"xdigit", "09AFaf"}};
+  constexpr NamePair kClasses[] = {{"alnum", "09AZaz"},
+                                   {"alpha", "AZaz"},
+                                   {"ascii", "\0\x7F"sv},
+                                   {"blank", "\t\t  "},
+                                   {"cntrl", "\0\x1F\x7F\x7F"sv},
+                                   {"digit", "09"},
+                                   {"graph", "!~"},
+                                   {"lower", "az"},
+                                   {"print", " ~"},
+                                   {"punct", "!/:@[`{~"},
+                                   {"space", "\t\r  "},
+                                   {"upper", "AZ"},
+                                   {"word", "09AZ__az"},
+                                   {"xdigit", "09AFaf"}};
   const auto* found = std::ranges::find(kClasses, name, &NamePair::first);
   if (found == std::end(kClasses)) return std::nullopt;
   std::vector<CharRange> ranges;

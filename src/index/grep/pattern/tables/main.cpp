@@ -61,7 +61,8 @@ class TableWriter {
     }
     std::map<UChar32, std::pair<UChar32, UChar32>> rows;
     for (const auto& [folded, ring] : rings) {
-      for (size_t i = 0; i < ring.size(); ++i) rows[ring[i]] = {folded, ring[(i + 1) % ring.size()]};
+      for (size_t i = 0; i < ring.size(); ++i)
+        rows[ring[i]] = {folded, ring[(i + 1) % ring.size()]};
     }
     for (const auto& [code, row] : rows) {
       cases_ << '{' << code << ',' << row.first << ',' << row.second << "},\n";
