@@ -13,16 +13,16 @@ import pytest
 
 RIPGREP = os.environ.get("RIPGREP", "rg")
 ROUNDS = int(os.environ.get("GREP_ROUNDS", "150"))
-WORDS = [
-    *"foo Foo FOO bar foobar foo_bar baz mask Kiss a b ab x1 42 2024 if int".split(),
-    *"é café CAFÉ naïve дом Дом λ 中文 😀 ٣ \u212a \u017f \u00a0".split(" "),
-    *'( ) . - , ; = -> [x] $ \\ "'.split(),
-]
-ATOMS = [
-    *r". \w \W \d \D \s \S [a-f] [^a-z] [A-Zé] [\w.] [^\W\d] [[:alpha:]] [[:^digit:]]".split(),
-    *r"\pL \p{Lu} \P{L} \p{Greek} \p{Cyrillic} \p{Lowercase_Letter} \p{Script=Han}".split(),
-    *r"[a-z&&[^aeiou]] [\w--\d] [a-f~~c-k] \x61 \x{e9} \u4e2d (?-u:\w) (?-u:\xE9) (?i:k)".split(),
-]
+WORDS = """
+    foo Foo FOO bar foobar foo_bar baz mask Kiss a b ab x1 42 2024 if int
+    é café CAFÉ naïve дом Дом λ 中文 😀 ٣ \u212a \u017f ( ) . - , ; = -> [x] $ \\ "
+"""
+ATOMS = r"""
+    . \w \W \d \D \s \S [a-f] [^a-z] [A-Zé] [\w.] [^\W\d] [[:alpha:]] [[:^digit:]]
+    \pL \p{Lu} \P{L} \p{Greek} \p{Cyrillic} \p{Lowercase_Letter} \p{Script=Han}
+    [a-z&&[^aeiou]] [\w--\d] [a-f~~c-k] \x61 \x{e9} \u4e2d (?-u:\w) (?-u:\xE9) (?i:k)
+"""
+WORDS, ATOMS = [*WORDS.split(), "\u00a0"], ATOMS.split()
 QUANTIFIERS = ["*", "+", "?", "{2}", "{1,3}", "{2,}", "+?", "*?"]
 
 

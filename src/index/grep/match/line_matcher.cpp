@@ -67,17 +67,17 @@ LineMatcher::LineMatcher(const PreparedRegex& prepared, const MatcherLimits& lim
 
 LineMatcher::~LineMatcher() = default;
 
-const LineMatcher::Engine& LineMatcher::EngineFor(LineRange range, SpellingGoal goal) {
+const LineMatcher::Engine& LineMatcher::EngineFor(SpellingRange range, SpellingGoal goal) {
   std::unique_ptr<Engine>& engine = engines_[static_cast<int>(range)][static_cast<int>(goal)];
   if (!engine) engine = std::make_unique<Engine>(SpellForRe2(prepared_.regex, range, goal));
   return *engine;
 }
 
 const LineMatcher::Engine& LineMatcher::EngineFor(std::string_view line, SpellingGoal goal) {
-  const Engine& small = EngineFor(LineRange::kAscii, goal);
+  const Engine& small = EngineFor(SpellingRange::kAscii, goal);
   if (small.suits_any_line || IsAscii(line)) return small;
   uncompiled_bytes_left_ -= std::min(uncompiled_bytes_left_, line.size());
-  if (uncompiled_bytes_left_ == 0) return EngineFor(LineRange::kAny, goal);
+  if (uncompiled_bytes_left_ == 0) return EngineFor(SpellingRange::kAny, goal);
   static const Engine kNone{Re2Spelling{}};
   return kNone;
 }

@@ -54,7 +54,7 @@ class LineMatcher {
  private:
   struct Engine;
 
-  const Engine& EngineFor(LineRange range, SpellingGoal goal);
+  const Engine& EngineFor(SpellingRange range, SpellingGoal goal);
   const Engine& EngineFor(std::string_view line, SpellingGoal goal);
   std::string_view TakeLineAt(size_t offset);
   std::optional<std::string_view> TryPrefilter();

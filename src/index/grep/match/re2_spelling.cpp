@@ -75,7 +75,7 @@ struct Edges {
 
 class Speller {
  public:
-  Speller(LineRange range, SpellingGoal goal) : range_(range), goal_(goal) {}
+  Speller(SpellingRange range, SpellingGoal goal) : range_(range), goal_(goal) {}
 
   Re2Spelling Spell(const RegexNode& regex) {
     const bool for_lines = goal_ == SpellingGoal::kLines;
@@ -126,7 +126,7 @@ class Speller {
 
   void WriteChar(const CharSet& set) {
     const CharSet ascii(0, kLastAscii);
-    if (range_ == LineRange::kAscii && !set.IsAscii() &&
+    if (range_ == SpellingRange::kAscii && !set.IsAscii() &&
         set.Without(ascii).ranges().size() > kFewRanges) {
       spelling_.suits_any_line = false;
       out() += ByteClass(set.Intersection(ascii));
@@ -165,7 +165,7 @@ class Speller {
       out() += assertion == kLineStart ? '^' : '$';
       return;
     }
-    if (node.unicode && range_ == LineRange::kAny) {
+    if (node.unicode && range_ == SpellingRange::kAny) {
       spelling_.is_loose = true;
       return;
     }
@@ -180,7 +180,7 @@ class Speller {
     if ((looks_back && !edges.start) || (looks_ahead && !edges.end)) spelling_.is_loose = true;
   }
 
-  LineRange range_;
+  SpellingRange range_;
   SpellingGoal goal_;
   Re2Spelling spelling_;
   std::map<std::vector<CharRange>, std::string> classes_;
@@ -188,7 +188,7 @@ class Speller {
 
 }  // namespace
 
-Re2Spelling SpellForRe2(const RegexNode& regex, LineRange range, SpellingGoal goal) {
+Re2Spelling SpellForRe2(const RegexNode& regex, SpellingRange range, SpellingGoal goal) {
   return Speller(range, goal).Spell(regex);
 }
 

@@ -11,7 +11,7 @@ namespace caret {
 
 // The lines for which a spelling is right. Leaving out what is not ASCII makes \w fifty times
 // smaller, and RE2's \b true.
-enum class LineRange : uint8_t { kAscii, kAny };
+enum class SpellingRange : uint8_t { kAscii, kAny };
 
 enum class SpellingGoal : uint8_t {
   kLines,  // Anchored at a line's start, it matches if the regex does anywhere in the line.
@@ -21,9 +21,9 @@ enum class SpellingGoal : uint8_t {
 struct Re2Spelling {
   std::string pattern;         // Empty if it would be too long.
   bool is_loose = false;       // It lacks an assertion that RE2 cannot express, so may match more.
-  bool suits_any_line = true;  // As if LineRange::kAny had been asked for.
+  bool suits_any_line = true;  // As if SpellingRange::kAny had been asked for.
 };
 
-Re2Spelling SpellForRe2(const RegexNode& regex, LineRange range, SpellingGoal goal);
+Re2Spelling SpellForRe2(const RegexNode& regex, SpellingRange range, SpellingGoal goal);
 
 }  // namespace caret
