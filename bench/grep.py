@@ -52,7 +52,7 @@ UNSELECTIVE = [
     [r"\d{4}-\d{2}-\d{2}"],
     [r"\p{Greek}"],
     [r"^.{200,}$"],
-    ["-i", "|".join("alpha bravo charlie delta echo foxtrot golf hotel india juliet".split())],
+    ["-i", "alpha|bravo|charlie|delta|echo|foxtrot|golf|hotel|india|juliet"],
     ["--hidden", "PM_RESUME"],
 ]
 

@@ -84,7 +84,9 @@ size_t FileScanner::ReadFirst() {
   at_.is_started = true;
   char* const buffer = buffer_.get();
   size_t size = 0;
+  // A pipe may give a mark in pieces, but a short first line must not wait for the next.
   for (size_t count = 1; count > 0 && size < kMarkBytes; size += count) {
+    if (size > 0 && buffer[size - 1] == '\n') break;
     count = ReadRaw(buffer + size, at_.capacity - size);
   }
   const std::string_view start(buffer, size);
