@@ -89,7 +89,7 @@ class GrepCommand {
 
   IndexOpener Opener() const {
     if (flags_.no_index || flags_.mode == GrepMode::kFilesWithout) return {};
-    return {};
+    return [&] { return OpenRunningIndex(flags_.request.root); };
   }
 
   WalkRequest Walk() const {
