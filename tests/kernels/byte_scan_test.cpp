@@ -17,8 +17,9 @@ TEST(ByteScan, FindsTheProbeThatTheScalarVersionFinds) {
     ByteProbes probes{};
     for (size_t place = 0; place < kProbeBytes; ++place) {
       for (int nibble = 0; nibble < 16; ++nibble) {
-        probes.low[place][nibble] = random() & random();
-        probes.high[place][nibble] = random() | random();
+        const auto bits = random();
+        probes.low[place][nibble] = bits & bits >> 8;
+        probes.high[place][nibble] = bits >> 16 | bits >> 24;
       }
     }
     std::vector<char> text(random() % 150);

@@ -30,8 +30,10 @@ void ExpectMatches(const RegexQuery& query, const std::string& marked) {
   LineMatcher matcher(regex);
   const std::vector<MatchSpan> spans = matcher.Spans(line);
   EXPECT_EQ(MatchingLines(query, line + '\n').size(), spans.empty() ? 0 : 1) << query.patterns[0];
-  for (auto span = spans.rbegin(); span != spans.rend(); ++span) {
-    line.insert(span->end, "»").insert(span->start, "«");
+  size_t added = 0;
+  for (const MatchSpan& span : spans) {
+    line.insert(span.end + added, "»").insert(span.start + added, "«");
+    added += std::string_view("«»").size();
   }
   EXPECT_EQ(line, marked) << query.patterns[0];
 }
