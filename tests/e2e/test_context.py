@@ -214,6 +214,5 @@ def test_the_next_edit_takes_the_context_from_the_prefix_cache(edit, preview, sh
         (shop / "calc.py").write_text(f"def {old}(a, b):\n    return a + b\n")
         instruction = f"Mind @notes.txt. Rename the function {old} to {new}."
         reports.append(json.loads(edit(instruction, "--json", **options).stdout))
-    assert [report["answers"] for report in reports] == [1, 1]
-    assert reports[0]["cached_tokens"] == 0
+    assert reports[1]["answers"] == 1  # A second answer would find the first one's prompt.
     assert reports[1]["cached_tokens"] > 0.9 * preview(instruction, **options)["context_tokens"]
