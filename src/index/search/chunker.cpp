@@ -33,6 +33,11 @@ bool HoldsFunctions(const Definition& definition) {
   });
 }
 
+bool IsTest(const Definition& definition) {
+  return definition.name == "tests" || definition.scope == "tests" ||
+         definition.scope.starts_with("tests.") || definition.scope == "test";
+}
+
 bool IsMostlyImports(std::string_view text) {
   size_t imports = 0;
   size_t others = 0;
@@ -144,6 +149,7 @@ class Chunker {
     if (sort_ == TextSort::kOther) return ChunkRole::kOther;
     if (sort_ == TextSort::kBulk) return ChunkRole::kBulk;
     const Definition* definition = piece.definition;
+    if (definition && IsTest(*definition)) return ChunkRole::kTest;
     if (definition && IsFunction(*definition)) {
       return piece.starts_definition ? ChunkRole::kFunction : ChunkRole::kContinuation;
     }

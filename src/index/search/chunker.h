@@ -18,6 +18,7 @@ enum class ChunkRole : uint8_t {
   kContinuation,  // More of either.
   kDeclarations,  // Prototypes, variables, macros and statements.
   kImports,
+  kTest,  // In a module of tests within another file, as in Rust.
   kProse,
   kOther,
   kBulk,

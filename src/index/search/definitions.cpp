@@ -1,7 +1,7 @@
 #include "index/search/definitions.h"
 
 #include <algorithm>
-#include <cstring>
+#include <functional>
 #include <tuple>
 
 #include "base/ascii.h"
@@ -48,23 +48,23 @@ class DefinitionFinder {
   void Search(const CoveredSegment& covered, ChunkReader& reader) {
     if (folded_.empty() || folded_.find('\0') != folded_.npos) return;
     const WordSegment segment(*covered.segment);
-    const auto records = covered.segment->Items<DefinitionRecord>(kDefinitionSection);
-    const auto folded_name = [&](const DefinitionRecord& record) {
-      return AsciiLower(segment.Label(record.name, kDefinedNameSection));
-    };
-    if (query_.match == NameMatch::kExact) {
-      for (const auto& record : std::ranges::equal_range(records, folded_, {}, folded_name)) {
+    const auto consider = [&](const auto& key, const auto& key_of) {
+      const auto [begin, end] =
+          segment.Between<DefinitionRecord>(kDefinitionSection, key, key, key_of);
+      for (const DefinitionRecord& record :
+           covered.segment->Items<DefinitionRecord>(kDefinitionSection, begin, end - begin)) {
         Consider(covered, segment, record);
       }
+    };
+    if (query_.match == NameMatch::kExact) {
+      consider(folded_, [&](const DefinitionRecord& record) {
+        return AsciiLower(segment.Label(record.name, kDefinedNameSection));
+      });
     } else {
       const std::span<const char> stored = covered.segment->Items<char>(kDefinedNameSection);
       const std::string names = AsciiLower({stored.data(), stored.size()});
       for (size_t at = 0; (at = names.find(folded_, at)) != names.npos; at = names.find('\0', at)) {
-        const uint32_t name = names.rfind('\0', at) + 1;
-        for (const auto& record :
-             std::ranges::equal_range(records, name, {}, &DefinitionRecord::name)) {
-          Consider(covered, segment, record);
-        }
+        consider(names.rfind('\0', at) + 1, std::mem_fn(&DefinitionRecord::name));
       }
     }
     SearchBulk(covered, segment, reader);
@@ -100,7 +100,7 @@ class DefinitionFinder {
   void SearchBulk(const CoveredSegment& covered, const WordSegment& segment, ChunkReader& reader) {
     const TermKey key = KeyOfWhole(TextParts(wanted_.name));
     segment.ForEachPosting(segment.Postings({key, key}), [&](uint32_t chunk, uint8_t posting) {
-      if (!(posting & Posting::kDeclared) || segment.Shapes()[chunk].role != ChunkRole::kBulk) return;
+      if (!(posting & Posting::kDeclared) || segment.RoleOf(chunk) != ChunkRole::kBulk) return;
       const int first_line = static_cast<int>(segment.Chunk(chunk).start_line);
       for (const std::string& path : covered.paths[segment.OrdinalOf(chunk)]) {
         for (const Definition& macro : OutlineByIndentation(reader.Read(segment, chunk, path))) {

@@ -37,9 +37,8 @@ std::vector<TermKey> PartKeys(std::string_view text, Lexicon& lexicon) {
   return keys;
 }
 
-// The share of the name's parts that the query has.
-float NameCovered(std::string_view name, const WordQuery& query, Lexicon& lexicon) {
-  const std::vector<TermKey> keys = PartKeys(name, lexicon);
+// The share of a name's parts that the query has.
+float Covered(std::span<const TermKey> keys, const WordQuery& query) {
   float covered = 0;
   for (const TermKey key : keys) {
     float best = 0;
@@ -49,10 +48,34 @@ float NameCovered(std::string_view name, const WordQuery& query, Lexicon& lexico
   return covered / (static_cast<float>(keys.size()) + 0.5F);
 }
 
-float NameEvidence(const Ranked& chunk, const WordQuery& query, Lexicon& lexicon) {
-  if (chunk.name.empty()) return 0;
-  float evidence = rank::kNameCovered * NameCovered(chunk.name, query, lexicon);
-  const ChunkRole role = chunk.found->segment->Shapes()[chunk.found->chunk].role;
+// The share, by rarity, of the query's words that a name has.
+float Explained(std::span<const TermKey> keys, const WordQuery& query,
+                std::span<const float> rarities) {
+  float found = 0;
+  float total = 0;
+  for (size_t i = 0; i < query.terms.size(); ++i) {
+    if (!query.terms[i].is_word()) continue;
+    float best = 0;
+    for (const TermKey key : keys) best = std::max(best, query.terms[i].WeightOf(key));
+    found += best * rarities[i];
+    total += rarities[i];
+  }
+  return total > 0 ? found / total : 0;
+}
+
+const QueryTerm& TermOf(TermKey key, const WordQuery& query) {
+  return *std::ranges::find(query.terms, key, &QueryTerm::key);
+}
+
+float NameEvidence(const Ranked& chunk, const WordQuery& query, std::span<const float> rarities,
+                   Lexicon& lexicon) {
+  const std::vector<TermKey> name = PartKeys(chunk.name, lexicon);
+  if (name.empty() || query.sequence.empty()) return 0;
+  float evidence = rank::kNameCovered * Covered(name, query) +
+                   rank::kNameExplains * Explained(name, query, rarities) +
+                   rank::kScopeCovered * Covered(PartKeys(chunk.scope, lexicon), query) +
+                   rank::kSameVerb * TermOf(query.sequence[0], query).WeightOf(name[0]);
+  const ChunkRole role = chunk.found->segment->RoleOf(chunk.found->chunk);
   if (role == ChunkRole::kContinuation || role == ChunkRole::kProse ||
       (query.quoted_names.empty() && query.sought_name.empty())) {
     return evidence;
@@ -73,8 +96,8 @@ float Neighbours(std::span<const TermKey> text, const WordQuery& query,
   float total = 0;
   const QueryTerm* before = nullptr;
   for (const TermKey key : query.sequence) {
-    const QueryTerm* term = &*std::ranges::find(query.terms, key, &QueryTerm::key);
-    if (!term->is_word) continue;
+    const QueryTerm* term = &TermOf(key, query);
+    if (!term->is_word()) continue;
     if (before && before != term) {
       const float weight =
           std::min(rarities[before - query.terms.data()], rarities[term - query.terms.data()]);
@@ -106,7 +129,7 @@ float Phrase(std::span<const TermKey> text, std::span<const TermKey> query) {
   }
   const float share =
       static_cast<float>(std::ranges::count(quoted, true)) / static_cast<float>(query.size() + 1);
-  return share * share;
+  return share * share * share;
 }
 
 // Words and cosines are each scaled so that the best is 1 and an unrelated chunk is 0.
@@ -123,7 +146,7 @@ std::vector<Ranked> Fuse(const Retrieval& found) {
     const float above = std::max(0.0F, chunk.cosine - found.mean_cosine);
     ranked.push_back({&chunk, chunk.segment->Label(record.name), chunk.segment->Label(record.scope),
                       (best_words > 0 ? chunk.words / best_words : 0) +
-                          (best_cosine > 0 ? rank::kCosine * above / best_cosine : 0)});
+                          (best_cosine > 0 ? rank::kCosine * std::pow(above / best_cosine, rank::kCosinePower) : 0)});
   }
   return ranked;
 }
@@ -169,15 +192,19 @@ std::vector<SearchHit> Spread(const std::vector<Ranked>& ranked, size_t limit) {
 std::vector<SearchHit> RankChunks(const Retrieval& found, const WordQuery& query, size_t limit,
                                   Lexicon& lexicon, ChunkReader& reader) {
   std::vector<Ranked> ranked = Fuse(found);
-  for (Ranked& chunk : ranked) chunk.evidence += NameEvidence(chunk, query, lexicon);
+  for (Ranked& chunk : ranked) chunk.evidence += NameEvidence(chunk, query, found.rarities, lexicon);
   AddFileEvidence(ranked);
   SortBestFirst(ranked);
-  if (query.sequence.size() > 1) {
+  if (query.sequence.size() > 1 && rank::kPhrase > 0) {
     const auto best = std::span(ranked).first(std::min(ranked.size(), kMaxChunksRead));
     std::ranges::sort(best, {}, &Ranked::found);  // By file, so that none is decoded twice.
     for (Ranked& chunk : best) {
-      const std::vector<TermKey> text = PartKeys(
-          reader.Read(*chunk.found->segment, chunk.found->chunk, *chunk.found->path), lexicon);
+      const std::string bytes =
+          reader.Read(*chunk.found->segment, chunk.found->chunk, *chunk.found->path);
+      const std::vector<TermKey> text = PartKeys(bytes, lexicon);
+      if (query.sequence.size() > 2 && bytes.find(query.verbatim) != bytes.npos) {
+        chunk.evidence += rank::kVerbatim;
+      }
       chunk.evidence += rank::kNeighbours * Neighbours(text, query, found.rarities) +
                         rank::kPhrase * Phrase(text, query.sequence);
     }

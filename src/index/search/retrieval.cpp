@@ -154,6 +154,7 @@ class Retriever {
                     rank::kContinuation,
                     rank::kDeclarations,
                     rank::kImports,
+                    PathPrior(PathSort::kTest),
                     words.wants_prose ? 1 : rank::kProse,
                     rank::kOther,
                     rank::kBulk};
@@ -165,12 +166,18 @@ class Retriever {
     chunk_tallies_.assign(shapes.size(), {});
     path_tallies_.assign(segment.paths->files.size(), {});
     for (const Probe& probe : probes_) {
+      const TermUse use = words_.terms[probe.term].use;
       segment.words.ForEachPosting(probe.postings[number], [&](uint32_t chunk, uint8_t posting) {
-        const float count = static_cast<float>(posting & Posting::kCount);
-        const float frequency = count * shrink_[shapes[chunk].root_length] + fields_[posting];
-        chunk_tallies_[chunk].Add(probe.term,
-                                  probe.gain * frequency / (frequency + rank::kSaturation));
+        Tally& tally = chunk_tallies_[chunk];
+        if (use == TermUse::kDefinition) {
+          if (posting & (Posting::kInName | Posting::kDeclared)) tally.Add(probe.term, probe.gain);
+        } else if (use != TermUse::kStopWord || tally.total > 0) {
+          const float count = static_cast<float>(posting & Posting::kCount);
+          const float frequency = count * shrink_[shapes[chunk].root_length] + fields_[posting];
+          tally.Add(probe.term, probe.gain * frequency / (frequency + rank::kSaturation));
+        }
       });
+      if (use == TermUse::kStopWord) continue;
       for (const SegmentPaths::Term& term : segment.paths->TermsIn(probe.keys)) {
         const float weight = term.in_file_name ? rank::kInFileName : rank::kInFolder;
         path_tallies_[term.file].Add(probe.term, probe.path_gain * weight);
@@ -208,7 +215,7 @@ class Retriever {
 
     float cosine_sum = 0;
     for (uint32_t chunk = content.first_chunk; chunk < end; ++chunk) {
-      const float prior = file_prior * role_priors_[static_cast<size_t>(shapes[chunk].role) % 8];
+      const float prior = file_prior * role_priors_[static_cast<size_t>(shapes[chunk].role)];
       const float own = chunk_tallies_[chunk].total;
       // A file that matches only by its path is shown by its start.
       const float words = own + (own > 0 || chunk == content.first_chunk ? path_score : 0);
@@ -233,7 +240,7 @@ class Retriever {
   std::vector<Probe> probes_;
   std::array<float, 256> shrink_{};  // By ChunkShape::root_length.
   std::array<float, 256> fields_{};  // By posting.
-  std::array<float, 8> role_priors_{};
+  std::array<float, 256> role_priors_{};
   std::vector<Tally> chunk_tallies_;
   std::vector<Tally> path_tallies_;
   BestChunks by_words_;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/ascii.h"
+#include "base/utf8.h"
 #include "edit/words.h"
 #include "index/search/clean_text.h"
 
@@ -41,9 +42,11 @@ struct Heading {
 };
 
 std::string_view LeadingName(std::string_view text) {
+  text = text.substr(0, kMaxHeadingBytes);
   const auto end = std::ranges::find_if(
       text, [](char byte) { return !IsWordByte(byte) && byte != '.' && byte != ':'; });
-  return Strip(text.substr(0, end - text.begin()), "", ".:");
+  text = text.substr(0, end - text.begin());
+  return Strip(text.substr(0, text.size() - IncompleteUtf8Suffix(text)), "", ".:");
 }
 
 std::optional<Heading> ByKeyword(std::string_view line) {

@@ -7,6 +7,7 @@
 #include <array>
 #include <new>
 
+#include "base/ascii.h"
 #include "base/digest.h"
 
 namespace caret {
@@ -182,6 +183,22 @@ TermKey KeyOfWhole(std::span<const std::string> parts) {
   std::string joined;
   for (const std::string& part : parts) joined += part;
   return Hashed(0xFF, joined);
+}
+
+std::vector<TermKey> PhraseKeys(std::string_view text) {
+  std::vector<TermKey> keys;
+  std::string_view first;
+  std::string_view second;
+  const auto adjoin = [](std::string_view a, std::string_view b) {
+    return !a.empty() && a.end() + 1 == b.begin() && *a.end() == ' ';
+  };
+  for (std::string_view word; !(word = TakeWord(text)).empty();) {
+    if (adjoin(first, second) && adjoin(second, word)) {
+      keys.push_back(Hashed(0xFF, AsciiLower({first.begin(), word.end()})));
+    }
+    first = std::exchange(second, word);
+  }
+  return keys;
 }
 
 void Lexicon::FreeStemmer::operator()(sb_stemmer* stemmer) const { sb_stemmer_delete(stemmer); }

@@ -47,6 +47,9 @@ TermRange KeysAfter(std::string_view prefix);
 // it is being defined.
 TermKey KeyOfWhole(std::span<const std::string> parts);
 
+// One for each three words in a row that only spaces part, as in a message.
+std::vector<TermKey> PhraseKeys(std::string_view text);
+
 // Numbers terms from 0 as it meets them, and works out each word only once. One thread at a time.
 class Lexicon {
  public:

@@ -59,6 +59,7 @@ constexpr std::string_view kSynonyms =
     "clear reset,copy clone duplicate,merge combine join,split divide,strip trim,"
     "size length,error failure exception,parse decode,serialize encode dump marshal,"
     "iterate walk traverse,cancel abort,contain has include,login signin authenticate,"
+    "return get,whether is has,count number,"
     "setting option configuration,wait sleep delay,escape quote,replace substitute";
 
 using Groups = std::multimap<std::string, std::string, std::less<>>;

@@ -142,6 +142,20 @@ class WordBuilder final : public SegmentBuilder {
     return parts;
   }
 
+  // A message of common words can be told from others only by their order.
+  void MarkMessages(std::string_view text) {
+    while (true) {
+      const auto open =
+          std::ranges::find_if(text, [](char byte) { return byte == '"' || byte == '\''; });
+      if (open == text.end()) return;
+      const auto close = std::find_if(open + 1, text.end(),
+                                      [&](char byte) { return byte == *open || byte == '\n'; });
+      if (close == text.end()) return;
+      for (const TermKey key : PhraseKeys({open, close})) PostingOf(lexicon_.TermOfKey(key)) |= 1;
+      text = {close + 1, text.end()};
+    }
+  }
+
   void AddChunk(std::string_view text, const TextChunk& chunk) {
     const Extent& extent = chunk.extent;
     std::string_view name;
@@ -157,6 +171,9 @@ class WordBuilder final : public SegmentBuilder {
            Posting::kInHead);
       Mark(Within(text, extent, std::max(code, definition->doc.begin_byte), definition->doc.end_byte),
            Posting::kInHead);
+    }
+    if (chunk.role != ChunkRole::kProse && chunk.role != ChunkRole::kBulk) {
+      MarkMessages(extent.In(text));
     }
     const double parts = static_cast<double>(Count(extent.In(text), chunk.role));
     for (size_t i = postings_.size(); i < terms_.size(); ++i) {
@@ -245,7 +262,7 @@ class WordBuilder final : public SegmentBuilder {
 
 const SegmentKind& WordSegmentKind() {
   static constexpr SegmentKind kKind = {
-      .format = {"words", 1},
+      .format = {"words", 2},
       .source_bytes = uint64_t{24} << 20,
       .make_builder = []() -> std::unique_ptr<SegmentBuilder> {
         return std::make_unique<WordBuilder>();

@@ -27,7 +27,7 @@ std::vector<std::string> ChunkTexts(const Segment& segment, uint32_t ordinal,
     const ChunkRecord& record = words.Chunk(chunk);
     if (record.begin_byte > text.size()) words.Damaged();
     texts.push_back(EmbeddingText(
-        words.Shapes()[chunk].role, words.Label(record.scope), words.Label(record.name),
+        words.RoleOf(chunk), words.Label(record.scope), words.Label(record.name),
         text.substr(record.begin_byte, record.end_byte - record.begin_byte)));
   }
   return texts;

@@ -11,6 +11,7 @@
 namespace caret {
 namespace {
 
+constexpr size_t kMaxQueryBytes = 4'000;
 constexpr size_t kMinPrefixBytes = 4;
 constexpr size_t kMaxLooseParts = 24;  // A longer query has evidence enough without loose forms.
 
@@ -18,6 +19,8 @@ constexpr size_t kMaxLooseParts = 24;  // A longer query has evidence enough wit
 constexpr std::string_view kAroundName =
     "where is the of find show definition defined declared declaration implementation implemented "
     "class struct enum interface trait type def fn func function method macro";
+
+bool IsNumber(std::string_view part) { return part[0] >= '0' && part[0] <= '9'; }
 
 void AddForm(TermRange keys, float weight, QueryTerm& term) {
   if (std::ranges::find(term.forms, keys, &TermForm::keys) == term.forms.end()) {
@@ -50,6 +53,25 @@ void AddLooseForms(const std::string& part, const std::string& stem, QueryTerm& 
   }
 }
 
+// "environment variable" is also "envvar".
+void AddShortJoins(const std::string& first, const std::string& second, Lexicon& lexicon,
+                   QueryTerm& first_term, QueryTerm& second_term) {
+  const auto spellings = [&](const std::string& part) {
+    std::vector<std::string> all = SpellingsOf(lexicon.Stem(part));
+    std::erase_if(all, [&](const std::string& other) { return other.size() >= part.size(); });
+    all.push_back(part);
+    return all;
+  };
+  if (IsStopWord(first) || IsStopWord(second)) return;
+  for (const std::string& start : spellings(first)) {
+    for (const std::string& end : spellings(second)) {
+      const TermKey key = KeyOfStem(lexicon.Stem(start + end));
+      AddForm(key, rank::kRunTogether, first_term);
+      AddForm(key, rank::kRunTogether, second_term);
+    }
+  }
+}
+
 void FindSoughtName(std::string_view text, WordQuery& query) {
   std::string_view found;
   for (text = Strip(text, " \t\n", " \t\n?"); !text.empty();) {
@@ -78,8 +100,9 @@ float QueryTerm::WeightOf(TermKey other) const {
 QualifiedName SplitQualifiedName(std::string_view text) {
   text = TrimAscii(text);
   if (text.ends_with("()") && !text.ends_with("operator()")) text.remove_suffix(2);
+  if (text.starts_with("::")) text.remove_prefix(2);
   QualifiedName result;
-  for (size_t at = 1; at + 1 < text.size() && !text.starts_with("operator"); ++at) {
+  for (size_t at = 1; at + 1 < text.size() && FirstWord(text.substr(0, 9)) != "operator"; ++at) {
     const std::string_view rest = text.substr(at);
     const size_t separator = rest.starts_with("::") || rest.starts_with("->") ? 2
                              : rest[0] == '.' || rest[0] == '#'               ? 1
@@ -89,14 +112,17 @@ QualifiedName SplitQualifiedName(std::string_view text) {
     text = rest.substr(separator);
     at = 0;
   }
-  result.name = text.starts_with("::") ? text.substr(2) : text;
+  result.name = text;
   return result;
 }
 
 WordQuery ReadQuery(std::string_view text, Lexicon& lexicon) {
   WordQuery query;
+  text = text.substr(0, kMaxQueryBytes);
+  const char* const start = text.begin();
   FindSoughtName(text, query);
-  std::vector<std::string> parts;
+  query.verbatim = TrimAscii(text);
+  std::vector<std::string>& parts = query.parts;
   for (std::string_view word; parts.size() < kMaxQueryParts && !(word = TakeWord(text)).empty();) {
     const std::vector<std::string> own = WordParts(word);
     const Lexicon::WordTerms terms = lexicon.TermsOf(word);
@@ -109,8 +135,8 @@ WordQuery ReadQuery(std::string_view text, Lexicon& lexicon) {
     parts.insert(parts.end(), own.begin(), own.end());
   }
   parts.resize(std::min(parts.size(), kMaxQueryParts));
-  if (const std::vector<std::string> name = TextParts(query.sought_name); !name.empty()) {
-    AddTerm(KeyOfWhole(name), rank::kLoneWholeWord, query);
+  for (const TermKey key : PhraseKeys({start, text.begin()})) {
+    AddTerm(key, rank::kMessageWords, query);
   }
 
   const bool only_stop_words = std::ranges::all_of(parts, IsStopWord);
@@ -119,10 +145,15 @@ WordQuery ReadQuery(std::string_view text, Lexicon& lexicon) {
     const bool is_word = only_stop_words || !IsStopWord(part);
     const std::string stem = lexicon.Stem(part);
     query.sequence.push_back(KeyOfStem(stem));
-    places.push_back(AddTerm(query.sequence.back(), is_word ? 1 : rank::kStopWord, query));
-    if (!is_word) continue;
+    const float weight = !is_word ? rank::kStopWord : IsNumber(part) ? rank::kNumber : 1;
+    const float lateness = 1 + rank::kLaterWord * static_cast<float>(places.size());
+    places.push_back(AddTerm(query.sequence.back(), weight / lateness, query));
     QueryTerm& term = query.terms[places.back()];
-    term.is_word = true;
+    if (!term.is_word()) term.use = is_word ? TermUse::kWord : TermUse::kStopWord;
+    if (!is_word) {
+      for (const std::string& other : SynonymsOf(stem)) AddForm(KeyOfStem(other), 1, term);
+      continue;
+    }
     for (const std::string& other : SpellingsOf(stem)) {
       AddForm(KeyOfStem(other), rank::kAbbreviation, term);
     }
@@ -140,8 +171,16 @@ WordQuery ReadQuery(std::string_view text, Lexicon& lexicon) {
     for (const size_t place : {places[i], places[i + 1]}) {
       AddForm(joined, rank::kRunTogether, query.terms[place]);
     }
+    if (parts.size() <= kMaxLooseParts) {
+      AddShortJoins(parts[i], parts[i + 1], lexicon, query.terms[places[i]], query.terms[places[i + 1]]);
+    }
     AddTerm(KeyOfWhole({&parts[i], 2}), rank::kJoinedWords, query);
   }
+  if (const std::vector<std::string> name = TextParts(query.sought_name); !name.empty()) {
+    const TermKey key = KeyOfWhole(name);
+    query.terms.push_back({{{{key, key}}}, rank::kLoneWholeWord, TermUse::kDefinition});
+  }
+  std::ranges::stable_sort(query.terms, {}, &QueryTerm::use);
   return query;
 }
 

@@ -17,20 +17,30 @@ struct TermForm {
   float weight = 1;
 };
 
+enum class TermUse : uint8_t {
+  kDefinition,  // Counts only where it is being defined.
+  kCompound,    // Several parts or words as one.
+  kWord,
+  kStopWord,  // Counts only in a chunk that has another term.
+};
+
 // A chunk scores for the best of a term's forms that it has.
 struct QueryTerm {
   std::vector<TermForm> forms;  // First the term as typed.
   float weight = 1;
-  bool is_word = false;  // A part that was typed, and is no stop word.
+  TermUse use = TermUse::kCompound;
 
+  bool is_word() const { return use == TermUse::kWord; }
   TermKey key() const { return forms[0].keys.first; }
   // Of the best form that `other` is; else 0.
   float WeightOf(TermKey other) const;
 };
 
 struct WordQuery {
-  std::vector<QueryTerm> terms;
-  std::vector<TermKey> sequence;  // Every part, in order.
+  std::vector<QueryTerm> terms;  // By use.
+  std::vector<std::string> parts;  // In order.
+  std::vector<TermKey> sequence;   // Their terms.
+  std::string verbatim;            // Without the spaces around it.
   // If the query only names something ("Cart::total", "class Cart"): the name, and what qualifies it.
   std::string sought_name;
   std::string sought_scope;

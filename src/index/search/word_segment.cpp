@@ -24,6 +24,10 @@ std::span<const ChunkShape> WordSegment::Shapes() const {
   return segment_->Items<ChunkShape>(kChunkShapeSection, 0, chunk_count());
 }
 
+ChunkRole WordSegment::RoleOf(uint32_t chunk) const {
+  return segment_->Items<ChunkShape>(kChunkShapeSection, chunk, 1)[0].role;
+}
+
 std::string_view WordSegment::Label(uint32_t offset, WordSection section) const {
   const uint64_t left = segment_->SectionBytes(section) - offset;
   const std::string_view bytes =
@@ -32,12 +36,10 @@ std::string_view WordSegment::Label(uint32_t offset, WordSection section) const 
 }
 
 std::string_view WordSegment::Postings(TermRange range) const {
-  const std::span<const TermKey> keys = segment_->Items<TermKey>(kTermKeySection);
-  const auto first = std::ranges::lower_bound(keys, range.first);
-  const auto end = std::find_if(first, keys.end(), [&](TermKey key) { return key > range.last; });
-  if (first == end) return {};
-  const auto offsets =
-      segment_->Items<uint32_t>(kTermOffsetSection, first - keys.begin(), end - first + 1);
+  const auto [begin, end] =
+      Between<TermKey>(kTermKeySection, range.first, range.last, std::identity());
+  if (begin == end) return {};
+  const auto offsets = segment_->Items<uint32_t>(kTermOffsetSection, begin, end - begin + 1);
   return segment_->Bytes(kPostingSection, offsets.front(), offsets.back() - offsets.front());
 }
 

@@ -81,8 +81,30 @@ class WordSegment {
   uint32_t OrdinalOf(uint32_t chunk) const;
   const ChunkRecord& Chunk(uint32_t chunk) const;
   std::span<const ChunkShape> Shapes() const;
+  ChunkRole RoleOf(uint32_t chunk) const;
   // `section` is kLabelSection or kDefinedNameSection.
   std::string_view Label(uint32_t offset, WordSection section = kLabelSection) const;
+
+  // The items of a sorted section whose `key_of` lies from `first` to `last`, as places. It reads,
+  // and so checks, only the blocks that a binary search meets.
+  template <class Item, class Key, class KeyOf>
+  std::pair<uint64_t, uint64_t> Between(WordSection section, const Key& first, const Key& last,
+                                        KeyOf key_of) const {
+    const uint64_t count = segment_->SectionBytes(section) / sizeof(Item);
+    const auto key_at = [&](uint64_t at) { return key_of(segment_->Items<Item>(section, at, 1)[0]); };
+    uint64_t begin = 0;
+    for (uint64_t end = count; begin < end;) {
+      const uint64_t middle = (begin + end) / 2;
+      if (key_at(middle) < first) {
+        begin = middle + 1;
+      } else {
+        end = middle;
+      }
+    }
+    uint64_t end = begin;
+    while (end < count && key_at(end) <= last) ++end;
+    return {begin, end};
+  }
 
   // The postings of the terms in `range`, one list after another.
   std::string_view Postings(TermRange range) const;
