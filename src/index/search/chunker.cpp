@@ -110,7 +110,8 @@ class Chunker {
       } else {
         const bool stands_alone =
             sort_ == TextSort::kCode && (IsFunction(definition) || IsType(definition));
-        const size_t small = stands_alone || sort_ == TextSort::kProse ? kMaxTinyBytes : kMaxSmallBytes;
+        const size_t small =
+            stands_alone || sort_ == TextSort::kProse ? kMaxTinyBytes : kMaxSmallBytes;
         Add({own, &definition, parent, true, Bytes(own) <= small});
       }
       done = own.end;
@@ -180,9 +181,9 @@ class Chunker {
   }
 
   void Split(Stretch piece) {
-    const size_t max_bytes = sort_ == TextSort::kBulk                      ? kMaxChunkBytes
+    const size_t max_bytes = sort_ == TextSort::kBulk                       ? kMaxChunkBytes
                              : sort_ == TextSort::kCode && piece.definition ? kMaxFunctionBytes
-                                                                           : kMaxTextBytes;
+                                                                            : kMaxTextBytes;
     while (!(piece.lines = Trimmed(piece.lines)).empty()) {
       const size_t cut = FirstCut(piece.lines, max_bytes);
       const LineRange lines = Trimmed({piece.lines.begin, cut});

@@ -31,7 +31,8 @@ std::string FromUtf16(std::string_view bytes, std::endian order) {
 std::string_view CleanText(std::string_view bytes, std::string& storage) {
   std::string decoded;
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    decoded = FromUtf16(bytes.substr(2), bytes[0] == '\xFE' ? std::endian::big : std::endian::little);
+    decoded =
+        FromUtf16(bytes.substr(2), bytes[0] == '\xFE' ? std::endian::big : std::endian::little);
     bytes = decoded;
   } else if (bytes.starts_with("\xEF\xBB\xBF")) {
     bytes.remove_prefix(3);

@@ -90,8 +90,8 @@ class DefinitionFinder {
     }
     const int line = static_cast<int>(record.name_line);
     for (const std::string& path : covered.paths[record.ordinal]) {
-      Consider({path, line - record.lead_lines, static_cast<int>(record.end_line), line, record.kind,
-                std::string(segment.Label(record.name, kDefinedNameSection)),
+      Consider({path, line - record.lead_lines, static_cast<int>(record.end_line), line,
+                record.kind, std::string(segment.Label(record.name, kDefinedNameSection)),
                 std::string(segment.Label(record.scope)), record.has_body != 0});
     }
   }
@@ -127,8 +127,8 @@ class DefinitionFinder {
 
   void Consider(SymbolHit hit) {
     const std::string folded = AsciiLower(hit.name);
-    const Fit fit = hit.name == wanted_.name ? Fit::kExact
-                    : folded == folded_      ? Fit::kOtherCase
+    const Fit fit = hit.name == wanted_.name                                   ? Fit::kExact
+                    : folded == folded_                                        ? Fit::kOtherCase
                     : folded.starts_with(folded_) || folded.ends_with(folded_) ? Fit::kAtEdge
                                                                                : Fit::kInside;
     if ((fit != Fit::kExact && query_.match == NameMatch::kExact) || !InScope(hit)) return;

@@ -14,9 +14,9 @@ constexpr size_t kMaxProseBytes = 500;
 
 // They are everywhere, so they tell one chunk from no other. Sorted.
 constexpr auto kKeywords = std::to_array<std::string_view>(
-    {"const", "def", "elif", "else", "false", "final", "fn", "func", "function", "if", "let", "mut",
-     "nil", "none", "null", "private", "pub", "public", "return", "self", "static", "struct", "this",
-     "true", "var", "void"});
+    {"const",  "def",  "elif",   "else",   "false", "final", "fn",      "func", "function",
+     "if",     "let",  "mut",    "nil",    "none",  "null",  "private", "pub",  "public",
+     "return", "self", "static", "struct", "this",  "true",  "var",     "void"});
 
 class WordList {
  public:
@@ -53,13 +53,14 @@ class WordList {
 std::string EmbeddingText(ChunkRole role, std::string_view scope, std::string_view name,
                           std::string_view text) {
   WordList words(role == ChunkRole::kBulk || role == ChunkRole::kImports ? kMaxMinorParts
-                                                                        : kMaxParts);
+                                                                         : kMaxParts);
   words.Add(scope.substr(scope.rfind('.') + 1));
   words.Add(name);
   words.EndTitle();
   std::string& result = words.text();
   if (role == ChunkRole::kProse) {
-    for (std::string_view word; result.size() < kMaxProseBytes && !(word = TakeWord(text)).empty();) {
+    for (std::string_view word;
+         result.size() < kMaxProseBytes && !(word = TakeWord(text)).empty();) {
       result.append(result.empty() ? "" : " ").append(word);
     }
   } else {

@@ -32,7 +32,8 @@ class KeyTable {
   };
 
   Slot& Find(uint64_t key) {
-    size_t index = ((key ^ (key >> 32)) * 0x9E3779B97F4A7C15) >> std::countl_zero(slots_.size() - 1);
+    size_t index =
+        ((key ^ (key >> 32)) * 0x9E3779B97F4A7C15) >> std::countl_zero(slots_.size() - 1);
     while (slots_[index].value != kAbsent && slots_[index].key != key) {
       index = (index + 1) & (slots_.size() - 1);
     }

@@ -54,14 +54,15 @@ float Nearness(std::string_view path, std::string_view near) {
   if (IsWithin(path, near)) return 1;
   const std::string_view same(path.begin(), std::ranges::mismatch(path, near).in1);
   const size_t shared = same.rfind('/') + 1;
-  const auto steps = std::ranges::count(path.substr(shared), '/') +
-                     std::ranges::count(near.substr(shared), '/');
+  const auto steps =
+      std::ranges::count(path.substr(shared), '/') + std::ranges::count(near.substr(shared), '/');
   return shared == 0 && steps > 0 ? 0 : 1.6F / static_cast<float>(2 + steps);
 }
 
 bool LiesUnder(std::string_view path, std::span<const std::string> places) {
-  return places.empty() ||
-         std::ranges::any_of(places, [&](const std::string& place) { return IsWithin(path, place); });
+  return places.empty() || std::ranges::any_of(places, [&](const std::string& place) {
+           return IsWithin(path, place);
+         });
 }
 
 }  // namespace caret

@@ -17,7 +17,8 @@ enum class PathSort : uint8_t {
 
 PathSort SortOfPath(std::string_view path);
 
-// 1 for `near` itself and what lies in it; less with each folder between them; 0 if they share none.
+// 1 for `near` itself and what lies in it; less with each folder between them; 0 if they share
+// none.
 float Nearness(std::string_view path, std::string_view near);
 
 // Whether `path` is one of `places`, or lies in one. No places means everywhere.

@@ -144,9 +144,11 @@ std::vector<Ranked> Fuse(const Retrieval& found) {
   for (const FoundChunk& chunk : found.chunks) {
     const ChunkRecord& record = chunk.segment->Chunk(chunk.chunk);
     const float above = std::max(0.0F, chunk.cosine - found.mean_cosine);
-    ranked.push_back({&chunk, chunk.segment->Label(record.name), chunk.segment->Label(record.scope),
-                      (best_words > 0 ? chunk.words / best_words : 0) +
-                          (best_cosine > 0 ? rank::kCosine * std::pow(above / best_cosine, rank::kCosinePower) : 0)});
+    ranked.push_back(
+        {&chunk, chunk.segment->Label(record.name), chunk.segment->Label(record.scope),
+         (best_words > 0 ? chunk.words / best_words : 0) +
+             (best_cosine > 0 ? rank::kCosine * std::pow(above / best_cosine, rank::kCosinePower)
+                              : 0)});
   }
   return ranked;
 }
@@ -192,7 +194,8 @@ std::vector<SearchHit> Spread(const std::vector<Ranked>& ranked, size_t limit) {
 std::vector<SearchHit> RankChunks(const Retrieval& found, const WordQuery& query, size_t limit,
                                   Lexicon& lexicon, ChunkReader& reader) {
   std::vector<Ranked> ranked = Fuse(found);
-  for (Ranked& chunk : ranked) chunk.evidence += NameEvidence(chunk, query, found.rarities, lexicon);
+  for (Ranked& chunk : ranked)
+    chunk.evidence += NameEvidence(chunk, query, found.rarities, lexicon);
   AddFileEvidence(ranked);
   SortBestFirst(ranked);
   if (query.sequence.size() > 1 && rank::kPhrase > 0) {

@@ -144,10 +144,9 @@ class Retriever {
       shrink_[byte] =
           1 / (1 - rank::kLengthEffect + rank::kLengthEffect * root * root / rank::kPivotParts);
       const auto field = [&](uint8_t flag, float weight) { return byte & flag ? weight : 0; };
-      fields_[byte] = field(Posting::kInName, rank::kInName) +
-                      field(Posting::kInScope, rank::kInScope) +
-                      field(Posting::kDeclared, rank::kDeclared) +
-                      field(Posting::kInHead, rank::kInHead);
+      fields_[byte] =
+          field(Posting::kInName, rank::kInName) + field(Posting::kInScope, rank::kInScope) +
+          field(Posting::kDeclared, rank::kDeclared) + field(Posting::kInHead, rank::kInHead);
     }
     role_priors_ = {1,
                     rank::kType,

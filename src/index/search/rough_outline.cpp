@@ -163,8 +163,8 @@ std::vector<Definition> OutlineByIndentation(std::string_view text) {
       // A vector grows only once all that point into it are closed.
       Definition* parent = open.empty() ? nullptr : open.back().definition;
       Definition definition = Begin(*heading, extent, lead, parent);
-      open.push_back(
-          {&(parent ? parent->children : outline).emplace_back(std::move(definition)), indentation});
+      open.push_back({&(parent ? parent->children : outline).emplace_back(std::move(definition)),
+                      indentation});
     }
   }
   return outline;
@@ -205,7 +205,8 @@ std::vector<Definition> OutlineByHeadings(std::string_view text) {
       while (!above.empty() && above.back().first >= level) above.pop_back();
       Definition& section = sections.emplace_back(
           Definition{.kind = kModule, .name = std::string(title), .has_body = true});
-      for (const auto& [outer_level, outer] : above) section.scope = DottedName(section.scope, outer);
+      for (const auto& [outer_level, outer] : above)
+        section.scope = DottedName(section.scope, outer);
       section.code = section.decorated = section.whole = extent;
       above.emplace_back(level, title);
     } else if (!sections.empty() && !trimmed.empty()) {

@@ -92,8 +92,8 @@ std::vector<SnippetLine> SnippetMaker::Make(std::string_view bytes, const Search
     const std::string_view line = Strip(TakeLine(text), "", " \t");
     if (number < hit.start_line || std::ranges::none_of(line, IsWordByte)) continue;
     // The signature tells most about a definition.
-    const bool names = !name.empty() && line.find(name) != line.npos &&
-                       TrimAscii(line).find_first_of("/*") != 0;
+    const bool names =
+        !name.empty() && line.find(name) != line.npos && TrimAscii(line).find_first_of("/*") != 0;
     if (names) name = {};
     lines.push_back({number, line, Strengths(line), names ? 1.0F : 0});
   }

@@ -71,8 +71,8 @@ void AppendFolded(const Character& character, std::string& part) {
     part += static_cast<char>(character.code | (character.letter == Letter::kUpper ? 0x20 : 0));
     return;
   }
-  constexpr auto kOptions = static_cast<utf8proc_option_t>(
-      UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_STRIPMARK);
+  constexpr auto kOptions = static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT |
+                                                           UTF8PROC_CASEFOLD | UTF8PROC_STRIPMARK);
   std::array<int32_t, 20> codes = {character.code};
   utf8proc_ssize_t count = 1;
   if (character.letter != Letter::kUnspaced) {
@@ -209,8 +209,9 @@ std::string Lexicon::Stem(std::string_view part) {
   auto& stemmer = cyrillic ? russian_ : english_;
   if (!stemmer) stemmer.reset(sb_stemmer_new(cyrillic ? "russian" : "english", nullptr));
   if (!stemmer) throw std::bad_alloc();
-  const sb_symbol* stem = sb_stemmer_stem(
-      stemmer.get(), reinterpret_cast<const sb_symbol*>(part.data()), static_cast<int>(part.size()));
+  const sb_symbol* stem =
+      sb_stemmer_stem(stemmer.get(), reinterpret_cast<const sb_symbol*>(part.data()),
+                      static_cast<int>(part.size()));
   if (!stem) throw std::bad_alloc();
   return {stem, stem + sb_stemmer_length(stemmer.get())};
 }

@@ -18,7 +18,8 @@ inline constexpr float kInFolder = 0.2F;
 inline constexpr float kStopWord = 0.15F;
 inline constexpr float kRepeatedWord = 0.2F;
 inline constexpr float kWholeWord = 0.4F;
-inline constexpr float kLoneWholeWord = 1.0F;  // Where it is defined, if the query is just that word.
+inline constexpr float kLoneWholeWord =
+    1.0F;  // Where it is defined, if the query is just that word.
 inline constexpr float kJoinedWords = 0.2F;
 inline constexpr float kMessageWords = 0.7F;
 inline constexpr float kNumber = 0.6F;

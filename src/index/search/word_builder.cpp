@@ -73,7 +73,8 @@ class WordBuilder final : public SegmentBuilder {
 
     auto next = definitions.begin();
     for (const TextChunk& chunk : CutIntoChunks(text, survey)) {
-      for (; next != definitions.end() && (*next)->code.begin_byte < chunk.extent.end_byte; ++next) {
+      for (; next != definitions.end() && (*next)->code.begin_byte < chunk.extent.end_byte;
+           ++next) {
         MarkName((*next)->name, Posting::kDeclared);
       }
       AddChunk(text, chunk);
@@ -169,7 +170,8 @@ class WordBuilder final : public SegmentBuilder {
       Mark(scope, Posting::kInScope);
       Mark(Within(text, extent, definition->whole.begin_byte, code + definition->signature.size()),
            Posting::kInHead);
-      Mark(Within(text, extent, std::max(code, definition->doc.begin_byte), definition->doc.end_byte),
+      Mark(Within(text, extent, std::max(code, definition->doc.begin_byte),
+                  definition->doc.end_byte),
            Posting::kInHead);
     }
     if (chunk.role != ChunkRole::kProse && chunk.role != ChunkRole::kBulk) {
@@ -180,10 +182,10 @@ class WordBuilder final : public SegmentBuilder {
       postings_.push_back(std::exchange(pending_[terms_[i]], 0));
     }
     posting_ends_.push_back(postings_.size());
-    chunks_.push_back({static_cast<uint32_t>(extent.begin_byte),
-                       static_cast<uint32_t>(extent.end_byte),
-                       static_cast<uint32_t>(extent.begin_line + 1),
-                       static_cast<uint32_t>(extent.end_line), labels_.Add(name), labels_.Add(scope)});
+    chunks_.push_back(
+        {static_cast<uint32_t>(extent.begin_byte), static_cast<uint32_t>(extent.end_byte),
+         static_cast<uint32_t>(extent.begin_line + 1), static_cast<uint32_t>(extent.end_line),
+         labels_.Add(name), labels_.Add(scope)});
     shapes_.push_back({static_cast<uint8_t>(std::min(255.0, 4 * std::sqrt(parts))), chunk.role});
     digests_.push_back(DigestOf(EmbeddingText(chunk.role, scope, name, extent.In(text))));
   }
@@ -261,12 +263,11 @@ class WordBuilder final : public SegmentBuilder {
 }  // namespace
 
 const SegmentKind& WordSegmentKind() {
-  static constexpr SegmentKind kKind = {
-      .format = {"words", 2},
-      .source_bytes = uint64_t{24} << 20,
-      .make_builder = []() -> std::unique_ptr<SegmentBuilder> {
-        return std::make_unique<WordBuilder>();
-      }};
+  static constexpr SegmentKind kKind = {.format = {"words", 2},
+                                        .source_bytes = uint64_t{24} << 20,
+                                        .make_builder = []() -> std::unique_ptr<SegmentBuilder> {
+                                          return std::make_unique<WordBuilder>();
+                                        }};
   return kKind;
 }
 

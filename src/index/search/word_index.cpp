@@ -26,9 +26,9 @@ std::vector<std::string> ChunkTexts(const Segment& segment, uint32_t ordinal,
   for (uint32_t chunk = run.first; chunk < run.first + run.count; ++chunk) {
     const ChunkRecord& record = words.Chunk(chunk);
     if (record.begin_byte > text.size()) words.Damaged();
-    texts.push_back(EmbeddingText(
-        words.RoleOf(chunk), words.Label(record.scope), words.Label(record.name),
-        text.substr(record.begin_byte, record.end_byte - record.begin_byte)));
+    texts.push_back(
+        EmbeddingText(words.RoleOf(chunk), words.Label(record.scope), words.Label(record.name),
+                      text.substr(record.begin_byte, record.end_byte - record.begin_byte)));
   }
   return texts;
 }

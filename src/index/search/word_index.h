@@ -32,7 +32,8 @@ std::span<const Digest> ChunkDigests(const Segment& segment);
 std::vector<std::string> ChunkTexts(const Segment& segment, uint32_t ordinal,
                                     std::string_view bytes);
 
-// How like the query each chunk is: by the coverage's segment, then by chunk. Empty for words alone.
+// How like the query each chunk is: by the coverage's segment, then by chunk. Empty for words
+// alone.
 using ChunkCosines = std::vector<std::vector<float>>;
 
 // One for each worktree. It may keep what it has worked out about paths and segments from one call

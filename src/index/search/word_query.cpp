@@ -172,7 +172,8 @@ WordQuery ReadQuery(std::string_view text, Lexicon& lexicon) {
       AddForm(joined, rank::kRunTogether, query.terms[place]);
     }
     if (parts.size() <= kMaxLooseParts) {
-      AddShortJoins(parts[i], parts[i + 1], lexicon, query.terms[places[i]], query.terms[places[i + 1]]);
+      AddShortJoins(parts[i], parts[i + 1], lexicon, query.terms[places[i]],
+                    query.terms[places[i + 1]]);
     }
     AddTerm(KeyOfWhole({&parts[i], 2}), rank::kJoinedWords, query);
   }

@@ -37,11 +37,12 @@ struct QueryTerm {
 };
 
 struct WordQuery {
-  std::vector<QueryTerm> terms;  // By use.
+  std::vector<QueryTerm> terms;    // By use.
   std::vector<std::string> parts;  // In order.
   std::vector<TermKey> sequence;   // Their terms.
   std::string verbatim;            // Without the spaces around it.
-  // If the query only names something ("Cart::total", "class Cart"): the name, and what qualifies it.
+  // If the query only names something ("Cart::total", "class Cart"): the name, and what qualifies
+  // it.
   std::string sought_name;
   std::string sought_scope;
   std::vector<TermKey> quoted_names;  // KeyOfWhole() of the words that look like code.

@@ -15,16 +15,16 @@
 namespace caret {
 
 enum WordSection : uint8_t {
-  kContentSection,       // ContentRecord for each content, and one more to end the last.
-  kChunkSection,         // ChunkRecord.
-  kChunkShapeSection,    // ChunkShape.
-  kChunkDigestSection,   // Digest.
-  kTermKeySection,       // TermKey, ascending.
-  kTermOffsetSection,    // uint32_t: where each term's postings begin, and where the last end.
-  kPostingSection,       // Bytes.
-  kDefinitionSection,    // DefinitionRecord, by name without regard to ASCII case.
-  kDefinedNameSection,   // Their names in that order, each once and ended by NUL.
-  kLabelSection,         // Scopes and chunks' names, each ended by NUL.
+  kContentSection,      // ContentRecord for each content, and one more to end the last.
+  kChunkSection,        // ChunkRecord.
+  kChunkShapeSection,   // ChunkShape.
+  kChunkDigestSection,  // Digest.
+  kTermKeySection,      // TermKey, ascending.
+  kTermOffsetSection,   // uint32_t: where each term's postings begin, and where the last end.
+  kPostingSection,      // Bytes.
+  kDefinitionSection,   // DefinitionRecord, by name without regard to ASCII case.
+  kDefinedNameSection,  // Their names in that order, each once and ended by NUL.
+  kLabelSection,        // Scopes and chunks' names, each ended by NUL.
 };
 
 inline constexpr size_t kMaxLabelBytes = 255;
@@ -91,7 +91,9 @@ class WordSegment {
   std::pair<uint64_t, uint64_t> Between(WordSection section, const Key& first, const Key& last,
                                         KeyOf key_of) const {
     const uint64_t count = segment_->SectionBytes(section) / sizeof(Item);
-    const auto key_at = [&](uint64_t at) { return key_of(segment_->Items<Item>(section, at, 1)[0]); };
+    const auto key_at = [&](uint64_t at) {
+      return key_of(segment_->Items<Item>(section, at, 1)[0]);
+    };
     uint64_t begin = 0;
     for (uint64_t end = count; begin < end;) {
       const uint64_t middle = (begin + end) / 2;

@@ -106,10 +106,29 @@ TEST(Chunker, DoesNotParseMinifiedCodeOrTablesOfMacros) {
 }
 
 TEST(ChunkerProperty, CoversEveryWordOnce) {
-  const std::vector<std::string> pieces = {
-      "\n", "\n\n", "  ", "\t", "{", "}", "(", ")", ";", ":", "def f():", "class C", "int g(void) {",
-      "fun h() {", "# Title\n", "// note\n", "```", "===\n", "#define X ", "é文",
-      Repeated("word ", 300), Repeated("x = y;\n", 200), Repeated("文", 3000)};
+  const std::vector<std::string> pieces = {"\n",
+                                           "\n\n",
+                                           "  ",
+                                           "\t",
+                                           "{",
+                                           "}",
+                                           "(",
+                                           ")",
+                                           ";",
+                                           ":",
+                                           "def f():",
+                                           "class C",
+                                           "int g(void) {",
+                                           "fun h() {",
+                                           "# Title\n",
+                                           "// note\n",
+                                           "```",
+                                           "===\n",
+                                           "#define X ",
+                                           "é文",
+                                           Repeated("word ", 300),
+                                           Repeated("x = y;\n", 200),
+                                           Repeated("文", 3000)};
   const auto without_spaces = [](std::string text) {
     std::erase_if(text, [](char byte) { return byte == ' ' || byte == '\t' || byte == '\n'; });
     return text;
@@ -119,7 +138,8 @@ TEST(ChunkerProperty, CoversEveryWordOnce) {
     std::mt19937 random(seed);
     std::string text;
     for (unsigned i = random() % 40; i > 0; --i) text += pieces[random() % pieces.size()];
-    const FileSurvey survey = SurveyFile(std::array{"a.py", "a.c", "a.kt", "a.md", "a"}[seed % 5], text);
+    const FileSurvey survey =
+        SurveyFile(std::array{"a.py", "a.c", "a.kt", "a.md", "a"}[seed % 5], text);
     std::string covered;
     size_t end = 0;
     for (const TextChunk& chunk : CutIntoChunks(text, survey)) {

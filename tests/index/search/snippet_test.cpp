@@ -18,10 +18,11 @@ std::string Shown(std::string_view query, std::string_view bytes, const SearchHi
 }
 
 TEST(Snippet, ShowsTheSignatureAndTheBestLine) {
-  EXPECT_EQ(Shown("the expired tokens",
-                  "expired token\r\n  def check(user):\r\n    log(the)\r\n    if token.hasExpired:\r\n",
-                  {.start_line = 2, .end_line = 4, .name = "Auth.check"}),
-            "2:def check(user):\n4:  if «token».«hasExpired»:\n");
+  EXPECT_EQ(
+      Shown("the expired tokens",
+            "expired token\r\n  def check(user):\r\n    log(the)\r\n    if token.hasExpired:\r\n",
+            {.start_line = 2, .end_line = 4, .name = "Auth.check"}),
+      "2:def check(user):\n4:  if «token».«hasExpired»:\n");
 }
 
 TEST(Snippet, CutsALongLineAroundItsMatch) {

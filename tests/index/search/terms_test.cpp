@@ -69,7 +69,11 @@ TEST(CleanText, IsTheSameHoweverTheFileWasSaved) {
   EXPECT_EQ(Clean("# caf\xE9\nn = 1\n"), text);
   EXPECT_EQ(Clean("\xFF\xFE" + EncodeUtf16(text, std::endian::little)), text);
   EXPECT_EQ(Clean("\xFE\xFF" + EncodeUtf16(text, std::endian::big)), text);
-  EXPECT_EQ(Clean(std::string("\xFF\xFE" "a\0\0\xD8" "b\0c", 9)), "a?b");
+  EXPECT_EQ(Clean(std::string("\xFF\xFE"
+                              "a\0\0\xD8"
+                              "b\0c",
+                              9)),
+            "a?b");
 }
 
 }  // namespace

@@ -154,7 +154,8 @@ TEST(WordSearch, FusesCosinesWithWords) {
 }
 
 TEST(WordSearch, ReadsEveryEncodingAlike) {
-  const std::string text = "x = 1\n\ndef résumé(order):\n    return 'the café is closed for today, sorry'\n";
+  const std::string text =
+      "x = 1\n\ndef résumé(order):\n    return 'the café is closed for today, sorry'\n";
   const auto answer = [](const std::string& bytes) {
     IndexedFiles index({{"a.py", bytes}, {"b.py", "closed = 1\n"}});
     const SearchHit hit = index.Hits({"the cafe is closed"}).at(0);
@@ -171,7 +172,8 @@ TEST(WordSearch, ReadsEveryEncodingAlike) {
 }
 
 TEST(WordSearch, GivesMovedCodeTheSameEmbeddingText) {
-  const std::string code = "def total(items):\n    return sum(item.price * item.count for item in items)\n";
+  const std::string code =
+      "def total(items):\n    return sum(item.price * item.count for item in items)\n";
   const Files files = {{"a.py", code}, {"b/c.py", "import os\n\n\n" + code}};
   const IndexedFiles index(files);
   const std::span<const Digest> digests = ChunkDigests(index.newest());
@@ -196,7 +198,8 @@ TEST(WordSearchProperty, DoesNotDependOnHowSegmentsDivideTheFiles) {
       for (int i = 0; i < 6; ++i) {
         std::string& text = files[fmt::format("{}/{}.py", word(), random() % 4)];
         for (unsigned f = random() % 30; f > 0; --f) {
-          text += fmt::format("def {}_{}():\n    return {}{:64}({})\n", word(), word(), word(), "", word());
+          text += fmt::format("def {}_{}():\n    return {}{:64}({})\n", word(), word(), word(), "",
+                              word());
         }
       }
       edited.Save(files);
