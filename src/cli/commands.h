@@ -17,6 +17,7 @@ void DeclareKeys(Command command);
 void DeclareIndex(Command command);
 void DeclareModels(Command command);
 void DeclareRedo(Command command);
+void DeclareSearch(Command command);
 void DeclareServe(Command command);
 void DeclareTeam(Command command);
 void DeclareSymbols(Command command);

@@ -23,6 +23,7 @@ void DeclareCommands(Command root, std::span<char*> words) {
       {"undo", "Take back the last change", DeclareUndo},
       {"redo", "Bring back the change last undone", DeclareRedo},
       {"history", "List the changes made here, or show one", DeclareHistory},
+      {"search", "Find code by what it does, or by its name", DeclareSearch},
       {"grep", "Find the lines that match a regex, as ripgrep does", DeclareGrep},
       {"docs", "Add and search outside documentation, for @docs", DeclareDocs},
       {"symbols", "Find where a name is defined and used", DeclareSymbols},

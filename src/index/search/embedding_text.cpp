@@ -8,7 +8,7 @@
 namespace caret {
 namespace {
 
-constexpr size_t kMaxParts = 56;
+constexpr size_t kMaxParts = 40;
 constexpr size_t kMaxMinorParts = 16;  // For imports and bulk.
 constexpr size_t kMaxProseBytes = 500;
 

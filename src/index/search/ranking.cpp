@@ -11,7 +11,6 @@ namespace caret {
 namespace {
 
 constexpr size_t kMaxChunksRead = 48;
-constexpr size_t kMaxNeighbourDistance = 3;
 
 struct Ranked {
   const FoundChunk* found = nullptr;
@@ -89,33 +88,6 @@ float NameEvidence(const Ranked& chunk, const WordQuery& query, std::span<const 
   return evidence;
 }
 
-// The share, by rarity, of the query's adjacent words that are also close in the text.
-float Neighbours(std::span<const TermKey> text, const WordQuery& query,
-                 std::span<const float> rarities) {
-  float found = 0;
-  float total = 0;
-  const QueryTerm* before = nullptr;
-  for (const TermKey key : query.sequence) {
-    const QueryTerm* term = &TermOf(key, query);
-    if (!term->is_word()) continue;
-    if (before && before != term) {
-      const float weight =
-          std::min(rarities[before - query.terms.data()], rarities[term - query.terms.data()]);
-      size_t closest = SIZE_MAX;
-      size_t last = SIZE_MAX;
-      for (size_t at = 0; at < text.size(); ++at) {
-        if (text[at] != key && text[at] != before->key()) continue;
-        if (last != SIZE_MAX && text[last] != text[at]) closest = std::min(closest, at - last);
-        last = at;
-      }
-      total += weight;
-      if (closest <= kMaxNeighbourDistance) found += weight;
-    }
-    before = term;
-  }
-  return total > 0 ? found / total : 0;
-}
-
 // Near 1 for a pasted message or line of code, even with other values filled in; 0 for chance.
 float Phrase(std::span<const TermKey> text, std::span<const TermKey> query) {
   constexpr uint32_t kMinRun = 3;
@@ -144,11 +116,9 @@ std::vector<Ranked> Fuse(const Retrieval& found) {
   for (const FoundChunk& chunk : found.chunks) {
     const ChunkRecord& record = chunk.segment->Chunk(chunk.chunk);
     const float above = std::max(0.0F, chunk.cosine - found.mean_cosine);
-    ranked.push_back(
-        {&chunk, chunk.segment->Label(record.name), chunk.segment->Label(record.scope),
-         (best_words > 0 ? chunk.words / best_words : 0) +
-             (best_cosine > 0 ? rank::kCosine * std::pow(above / best_cosine, rank::kCosinePower)
-                              : 0)});
+    ranked.push_back({&chunk, chunk.segment->Label(record.name), chunk.segment->Label(record.scope),
+                      (best_words > 0 ? chunk.words / best_words : 0) +
+                          (best_cosine > 0 ? rank::kCosine * above / best_cosine : 0)});
   }
   return ranked;
 }
@@ -198,18 +168,17 @@ std::vector<SearchHit> RankChunks(const Retrieval& found, const WordQuery& query
     chunk.evidence += NameEvidence(chunk, query, found.rarities, lexicon);
   AddFileEvidence(ranked);
   SortBestFirst(ranked);
-  if (query.sequence.size() > 1 && rank::kPhrase > 0) {
+  if (query.sequence.size() > 2) {
     const auto best = std::span(ranked).first(std::min(ranked.size(), kMaxChunksRead));
     std::ranges::sort(best, {}, &Ranked::found);  // By file, so that none is decoded twice.
     for (Ranked& chunk : best) {
       const std::string bytes =
           reader.Read(*chunk.found->segment, chunk.found->chunk, *chunk.found->path);
       const std::vector<TermKey> text = PartKeys(bytes, lexicon);
-      if (query.sequence.size() > 2 && bytes.find(query.verbatim) != bytes.npos) {
+      if (bytes.find(query.verbatim) != bytes.npos) {
         chunk.evidence += rank::kVerbatim;
       }
-      chunk.evidence += rank::kNeighbours * Neighbours(text, query, found.rarities) +
-                        rank::kPhrase * Phrase(text, query.sequence);
+      chunk.evidence += rank::kPhrase * Phrase(text, query.sequence);
     }
     SortBestFirst(ranked);
   }

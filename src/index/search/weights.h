@@ -21,7 +21,7 @@ inline constexpr float kWholeWord = 0.4F;
 inline constexpr float kLoneWholeWord =
     1.0F;  // Where it is defined, if the query is just that word.
 inline constexpr float kJoinedWords = 0.2F;
-inline constexpr float kMessageWords = 0.7F;
+inline constexpr float kMessageWords = 1.2F;
 inline constexpr float kNumber = 0.6F;
 inline constexpr float kLaterWord = 0.02F;  // Each word counts so much less than the one before.
 
@@ -40,11 +40,9 @@ inline constexpr float kScopeCovered = 0.1F;
 inline constexpr float kNameQuoted = 0.1F;
 inline constexpr float kNameSought = 1.0F;
 inline constexpr float kFileEvidence = 0.06F;
-inline constexpr float kNeighbours = 0.1F;
 inline constexpr float kPhrase = 1.0F;
 inline constexpr float kVerbatim = 0.5F;
-inline constexpr float kCosine = 1.0F;
-inline constexpr float kCosinePower = 1.0F;
+inline constexpr float kCosine = 0.65F;
 
 // Factors, by the chunk's role.
 inline constexpr float kType = 0.82F;

@@ -263,7 +263,7 @@ class WordBuilder final : public SegmentBuilder {
 }  // namespace
 
 const SegmentKind& WordSegmentKind() {
-  static constexpr SegmentKind kKind = {.format = {"words", 2},
+  static constexpr SegmentKind kKind = {.format = {"words", 3},
                                         .source_bytes = uint64_t{24} << 20,
                                         .make_builder = []() -> std::unique_ptr<SegmentBuilder> {
                                           return std::make_unique<WordBuilder>();
