@@ -84,7 +84,10 @@ std::optional<Heading> HeadingOf(std::string_view line, std::string_view rest) {
   }
   if (line.ends_with(';') && line.find('{') == line.npos) return {};
   const std::optional<Heading> braced = ByBrace(line, rest);
-  return braced ? braced : ByKeyword(line);
+  const std::optional<Heading> named = ByKeyword(line);
+  if (!braced || !named) return braced ? braced : named;
+  // `struct S* make() {` is a function, but `class C(x: Int) {` is not.
+  return named->name == braced->name || Says(line, "class") ? named : braced;
 }
 
 bool LeadsDefinition(std::string_view line) {
