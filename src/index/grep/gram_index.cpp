@@ -61,7 +61,7 @@ void MeetSkipped(const FolderNode& folder, std::string& path, WalkRequest& walk)
 
 const SegmentKind& GramSegmentKind() {
   static constexpr SegmentKind kKind = {
-      .format = {"grams", 1}, .source_bytes = uint64_t{32} << 20, .make_builder = MakeGramBuilder};
+      .format = {"grams", 2}, .source_bytes = uint64_t{32} << 20, .make_builder = MakeGramBuilder};
   return kKind;
 }
 

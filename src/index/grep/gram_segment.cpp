@@ -82,11 +82,12 @@ class GramBuilder final : public SegmentBuilder {
     for (size_t i = 0; i < count; ++i) seen_[fresh_[i] / 64] = 0;
     hashes_.emplace_back(fresh_.data(), fresh_.data() + count);
     postings_ += count;
+    source_bytes_ += bytes.size();
   }
 
   void Finish(SegmentWriter& writer) override {
-    // Some eight postings to a bucket, and fewer where there are too few contents to fill one.
-    const size_t buckets_wanted = postings_ / std::clamp<size_t>(hashes_.size() / 8, 1, 8);
+    // A false hit costs the reading of a file, so large files want sparse buckets most of all.
+    const size_t buckets_wanted = std::max(postings_ / 8, source_bytes_ / 4);
     const int bits = std::clamp<int>(std::bit_width(buckets_wanted), kGroupBits, kGramHashBits);
     const int shift = kGramHashBits - bits;
     std::vector<uint32_t> ends(size_t{1} << bits);
@@ -124,6 +125,7 @@ class GramBuilder final : public SegmentBuilder {
 
   std::deque<std::vector<uint32_t>> hashes_;  // By ordinal, each once.
   size_t postings_ = 0;
+  size_t source_bytes_ = 0;
   std::string decoded_;
   std::string folded_;
   std::vector<uint64_t> seen_ = std::vector<uint64_t>(kHashes / 64);
