@@ -14,6 +14,7 @@ namespace {
 
 constexpr size_t kListSection = 0;
 constexpr size_t kOffsetSection = 1;
+constexpr int kMinBucketBits = 12;
 constexpr int kGroupBits = 4;  // Of a bucket's number; those lists share an offset.
 constexpr int kRiceParameterBits = 5;
 
@@ -88,7 +89,7 @@ class GramBuilder final : public SegmentBuilder {
   void Finish(SegmentWriter& writer) override {
     // A false hit costs the reading of a file, so large files want sparse buckets most of all.
     const size_t buckets_wanted = std::max(postings_ / 8, source_bytes_ / 4);
-    const int bits = std::clamp<int>(std::bit_width(buckets_wanted), kGroupBits, kGramHashBits);
+    const int bits = std::clamp<int>(std::bit_width(buckets_wanted), kMinBucketBits, kGramHashBits);
     const int shift = kGramHashBits - bits;
     std::vector<uint32_t> ends(size_t{1} << bits);
     for (const auto& hashes : hashes_) {

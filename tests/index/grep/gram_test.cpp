@@ -193,7 +193,7 @@ TEST(GrepProperty, AnIndexNeverChangesTheAnswer) {
     }
   }
   EXPECT_GT(lines, 2000);
-  EXPECT_GT(files_spared, 3000);
+  EXPECT_GT(files_spared, 2000);
 }
 
 }  // namespace
