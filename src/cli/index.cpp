@@ -89,7 +89,7 @@ IndexStatus Update(const Workspace& workspace, const IndexFlags& flags) {
 
 int RunIndex(const IndexFlags& flags) {
   const Workspace workspace = OpenWorkspace();
-  const IndexStatus status = flags.status ? OpenIndex(workspace.root())->Status(InterruptToken())
+  const IndexStatus status = flags.status ? OpenIndex(workspace.root())->Status(EmbedderForQuery(workspace.root(), flags.model), InterruptToken())
                                           : Update(workspace, flags);
   flags.json ? PrintJson(status) : Print(status);
   return kExitDone;

@@ -109,6 +109,11 @@ int RunSymbols(const SymbolsFlags& flags) {
   for (const SymbolHit& hit : definitions) Print(workspace, flags, hit);
   if (!flags.json && !definitions.empty() && !references.lines.empty()) WriteToStandardOutput("\n");
   for (const NameReference& use : references.lines) Print(workspace, flags, use);
+  if (definitions.empty() && !flags.only_references) {
+    if (const uint64_t unread = index->Status({}, InterruptToken()).files_without_words) {
+      progress.Note(fmt::format("{} files are still being indexed, and may define it.", unread));
+    }
+  }
   if (references.is_cut_short) progress.Note("There are more references; -k shows more.");
   if (!definitions.empty() || !references.lines.empty()) return kExitDone;
   progress.Note(fmt::format("No definition or use of '{}' was found.", flags.name));

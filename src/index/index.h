@@ -113,7 +113,8 @@ class Index {
   // Returns when all is indexed and embedded.
   virtual IndexStatus Update(const UpdateRequest& request, Progress& progress,
                              const std::stop_token& stop) = 0;
-  virtual IndexStatus Status(const std::stop_token& stop) = 0;
+  // It counts the vectors of `embedder`, and makes none.
+  virtual IndexStatus Status(const EmbedderChoice& embedder, const std::stop_token& stop) = 0;
 
   // These two first read the files that have changed, if that takes no longer than some seconds.
   virtual SearchResult Search(const SearchQuery& query, Progress& progress,

@@ -8,17 +8,19 @@
 namespace caret {
 namespace {
 
-void AppendPrivacyLists(const std::filesystem::path& path, const FolderNode& folder,
-                        std::string& lists) {
+void AppendPrivacyLists(const std::filesystem::path& root, const std::string& path,
+                        const FolderNode& folder, std::string& lists) {
   for (const FileNode& file : folder.files) {
     if (file.name != ".caretignore" && file.name != ".cursorignore") continue;
     try {
-      lists += (path / file.name).native() + '\0' + ReadFile(path / file.name) + '\0';
+      lists += path + file.name + '\0' + ReadFile(root / path / file.name) + '\0';
     } catch (const Error& error) {
       lists += error.what();
     }
   }
-  for (const Snapshot& child : folder.folders) AppendPrivacyLists(path / child->name, *child, lists);
+  for (const Snapshot& child : folder.folders) {
+ AppendPrivacyLists(root, path + child->name + '/', *child, lists);
+}
 }
 
 std::vector<std::string> ChosenFolders(const std::filesystem::path& root) {
@@ -72,7 +74,7 @@ Snapshot LiveTree::latest() const {
 
 Digest LiveTree::PrivacyFingerprint() const {
   std::string lists;
-  if (const Snapshot tree = latest()) AppendPrivacyLists(root_, *tree, lists);
+  if (const Snapshot tree = latest()) AppendPrivacyLists(root_, "", *tree, lists);
   return DigestOf(lists);
 }
 

@@ -151,20 +151,20 @@ IndexStatus WorktreeIndex::Update(const UpdateRequest& request, Progress& progre
       Complete(words_, effort);
     }
   }
-  return Status(stop);
+  return Status(request.embedder, stop);
 }
 
-IndexStatus WorktreeIndex::Status(const std::stop_token& stop) {
+IndexStatus WorktreeIndex::Status(const EmbedderChoice& embedder, const std::stop_token& stop) {
   Progress silent;
   tree_.CatchUp(EffortFor("", silent, stop));
   IndexStatus status{.files = tree_.latest()->indexed_files,
                      .source_bytes = tree_.latest()->indexed_bytes,
-                     .embedder = embedder().name,
+                     .embedder = embedder.name,
                      .watching = tree_.files()->watching(),
                      .problems = tree_.files()->problems()};
   std::shared_ptr<Meanings> meanings;
   try {
-    meanings = host_.stores.MeaningsOf(embedder());
+    meanings = host_.stores.MeaningsOf(embedder);
   } catch (const Error& error) {
     status.problems.emplace_back(error.what());
   }

@@ -28,7 +28,7 @@ class WorktreeIndex : public Index {
 
   IndexStatus Update(const UpdateRequest& request, Progress& progress,
                      const std::stop_token& stop) override;
-  IndexStatus Status(const std::stop_token& stop) override;
+  IndexStatus Status(const EmbedderChoice& embedder, const std::stop_token& stop) override;
   SearchResult Search(const SearchQuery& query, Progress& progress,
                       const std::stop_token& stop) override;
   std::vector<SymbolHit> Definitions(const SymbolQuery& query, Progress& progress,

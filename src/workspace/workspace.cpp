@@ -5,10 +5,9 @@
 
 #include <algorithm>
 #include <climits>
-#include <fstream>
 
 #include "base/error.h"
-#include "edit/lines.h"
+#include "workspace/ignore/git_folders.h"
 #include "workspace/journal.h"
 
 namespace caret {
@@ -65,15 +64,8 @@ bool IsGitName(const fs::path& part) {
 
 // .git may be a link to the real folder, or a file that names it.
 fs::path FindGitFolder(const fs::path& root) {
-  constexpr std::string_view kPointer = "gitdir: ";
-  fs::path name = ".git";
-  if (std::error_code unreadable; fs::is_regular_file(root / name, unreadable)) {
-    std::string line;
-    std::getline(std::ifstream(root / name), line);
-    if (line.starts_with(kPointer)) name = Trim(std::string_view(line).substr(kPointer.size()));
-  }
   int links_left = kMaxLinks;
-  return FollowLinks(root, name, links_left);
+  return FollowLinks(root, OwnGitFolder(root), links_left);
 }
 
 bool IsWithin(const fs::path& path, const fs::path& folder) {

@@ -9,7 +9,7 @@ class ScriptedIndex : public Index {
   IndexStatus Update(const UpdateRequest&, Progress&, const std::stop_token&) override {
     return {};
   }
-  IndexStatus Status(const std::stop_token&) override { return {}; }
+  IndexStatus Status(const EmbedderChoice&, const std::stop_token&) override { return {}; }
   SearchResult Search(const SearchQuery&, Progress&, const std::stop_token& stop) override {
     if (stop.stop_requested()) throw Error(Code::kInterrupted, "interrupted");
     return {hits};

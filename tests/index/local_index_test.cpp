@@ -162,7 +162,7 @@ TEST_F(Indexing, ManySavesLeaveFewSegments) {
     Open().Update({}, silent, {});
   }
   EXPECT_LE(Stored(".segment").size(), 2 * kMaxSmallSegments);
-  EXPECT_EQ(index().Status({}).files_without_words, 0);
+  EXPECT_EQ(index().Status(cats, {}).files_without_words, 0);
   EXPECT_EQ(index().Definitions({{"walrus"}}, silent, {}).size(), 1);
 }
 
@@ -234,6 +234,17 @@ TEST_F(Embedding, SwitchingBranchesEmbedsNothingTwice) {
   EXPECT_EQ(embedder->passages().size(), 2);
 }
 
+TEST_F(Embedding, TheVectorsOfAFileThatIsListedLaterAreDropped) {
+  root.Write("a.py", Function("walrus"));
+  root.Write("payroll.py", Function("salary"));
+  Open();
+  Update(cats);
+  root.Write(".caretignore", "payroll.py\n");
+  Update(cats);
+  EXPECT_EQ(VectorStore(Folder() / "vectors", "cats").rows(), 1);
+  EXPECT_EQ(embedder->passages().size(), 2);
+}
+
 TEST_F(Embedding, FindsByMeaningWhatWordsCannot) {
   WriteFunctions("other", 20);
   Open();
@@ -262,12 +273,12 @@ TEST_F(Embedding, PausesOnBatteryAndOtherwiseRunsAtIdlePriority) {
   EXPECT_EQ(early.chunks, 100);
   Settle();
   EXPECT_THAT(embedder->passages(), IsEmpty());
-  EXPECT_TRUE(index().Status({}).paused_on_battery);
+  EXPECT_TRUE(index().Status(cats, {}).paused_on_battery);
 
   on_battery = false;
   Search("other", cats);
   Settle();
-  EXPECT_EQ(index().Status({}).embedded_chunks, 100);
+  EXPECT_EQ(index().Status(cats, {}).embedded_chunks, 100);
   EXPECT_EQ(embedder->policy, SCHED_IDLE);
 }
 

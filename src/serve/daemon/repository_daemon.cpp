@@ -61,7 +61,7 @@ class Repository : public DaemonService {
     if (method == kUpdate) {
       return ToBinary(index.Update(FromBinary<UpdateRequest>(question), caller, stop));
     }
-    if (method == kStatus) return ToBinary(index.Status(stop));
+    if (method == kStatus) return ToBinary(index.Status(FromBinary<EmbedderChoice>(question), stop));
     if (method == kSearch) {
       return ToBinary(index.Search(FromBinary<SearchQuery>(question), caller, stop));
     }
@@ -113,10 +113,10 @@ class DaemonIndex : public Index {
     return answer ? FromBinary<IndexStatus>(*answer) : Own().Update(request, progress, stop);
   }
 
-  IndexStatus Status(const std::stop_token& stop) override {
+  IndexStatus Status(const EmbedderChoice& embedder, const std::stop_token& stop) override {
     Progress none;
-    const auto answer = Ask(kStatus, "", {}, none, stop);
-    return answer ? FromBinary<IndexStatus>(*answer) : Own().Status(stop);
+    const auto answer = Ask(kStatus, ToBinary(embedder), {}, none, stop);
+    return answer ? FromBinary<IndexStatus>(*answer) : Own().Status(embedder, stop);
   }
 
   SearchResult Search(const SearchQuery& query, Progress& progress,

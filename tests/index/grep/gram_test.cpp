@@ -49,7 +49,7 @@ class GramsOnly final : public Index {
   IndexStatus Update(const UpdateRequest&, Progress&, const std::stop_token&) override {
     return {};
   }
-  IndexStatus Status(const std::stop_token&) override { return {}; }
+  IndexStatus Status(const EmbedderChoice&, const std::stop_token&) override { return {}; }
   SearchResult Search(const SearchQuery&, Progress&, const std::stop_token&) override { return {}; }
   std::vector<SymbolHit> Definitions(const SymbolQuery&, Progress&,
                                      const std::stop_token&) override {

@@ -25,7 +25,7 @@ TEST_F(RepositoryDaemonTest, AnswersAsThisProcessWould) {
     const IndexStatus status = index.Update({}, progress, {});
     const SearchResult found = index.Search({"subtotal"}, progress, {});
     EXPECT_EQ(found.hits.at(0).path, "caf\xe9.py");
-    return ToBinary(status.files, index.Status({}).chunks, found,
+    return ToBinary(status.files, index.Status({}, {}).chunks, found,
                     index.Definitions({{"subtotal"}}, progress, {}));
   };
   const std::string by_daemon = answers(*Open());
@@ -42,7 +42,7 @@ TEST_F(RepositoryDaemonTest, ABadPatternIsTheClientsError) {
 TEST_F(RepositoryDaemonTest, OnlyARunningOneIsFound) {
   EXPECT_EQ(IndexByRunningDaemon(daemon.address(), root), nullptr);
   EXPECT_EQ(daemon.launches, 0);
-  Open()->Status({});
+  Open()->Status({}, {});
   EXPECT_NE(IndexByRunningDaemon(daemon.address(), root), nullptr);
 }
 
