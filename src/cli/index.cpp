@@ -8,6 +8,7 @@
 #include "cli/open_workspace.h"
 #include "cli/terminal_progress.h"
 #include "index/team/team_index.h"
+#include "index/index_folder.h"
 #include "models/model_choice.h"
 
 namespace caret {
@@ -75,6 +76,8 @@ EmbedderChoice EmbedderToIndexWith(const IndexFlags& flags, Progress& progress) 
 }
 
 IndexStatus Update(const Workspace& workspace, const IndexFlags& flags) {
+  // An index that cannot be kept is not worth a download.
+  ClaimIndexFolder(IndexFolderFor(workspace.root()), workspace.root());
   TerminalProgress progress;
   const EmbedderChoice embedder = EmbedderToIndexWith(flags, progress);
   const std::shared_ptr<Index> index = OpenIndex(workspace.root());

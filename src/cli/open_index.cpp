@@ -1,7 +1,9 @@
 #include "cli/open_index.h"
 
+#include <cstdlib>
 #include <optional>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/hash.h"
@@ -58,9 +60,39 @@ EmbedderChoice Recall(const EmbedderNote& note, Progress& progress) {
   return {};
 }
 
+// An index that lasts for one command, in a temporary folder.
+class ScratchIndex {
+ public:
+  ScratchIndex() {
+    std::string pattern = fs::path(GetEnv("TMPDIR").value_or("/tmp")) / "caret-index-XXXXXX";
+    if (mkdtemp(pattern.data()) == nullptr) throw SystemError("create", pattern);
+    folder_ = pattern;
+    repository_.emplace(folder_ / "index", RepositoryIndex::Lifetime::kOneCommand);
+  }
+  ~ScratchIndex() {
+    repository_.reset();
+    std::error_code ignored;
+    fs::remove_all(folder_, ignored);
+  }
+
+  Index& Worktree(const fs::path& root) { return repository_->Worktree(root); }
+
+ private:
+  fs::path folder_;
+  std::optional<RepositoryIndex> repository_;
+};
+
 }  // namespace
 
 std::shared_ptr<Index> OpenIndex(const fs::path& root) {
+  try {
+    ClaimIndexFolder(IndexFolderFor(root), root);
+  } catch (const Error& error) {
+    WriteToStandardError(
+        StripControls(fmt::format("caret: indexing for this command only: {}\n", error.what())));
+    const auto scratch = std::make_shared<ScratchIndex>();
+    return {scratch, &scratch->Worktree(root)};
+  }
   return DaemonsWanted() ? IndexByDaemon(RepositoryDaemonAddress(root), root)
                          : IndexInProcess(root);
 }

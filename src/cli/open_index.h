@@ -9,7 +9,8 @@
 
 namespace caret {
 
-// Through the repository's daemon, which is started if need be; else in this process.
+// Through the repository's daemon, which is started if need be; else in this process. If the cache
+// cannot be written, it says so and gives an index that is not kept.
 std::shared_ptr<Index> OpenIndex(const std::filesystem::path& root);
 
 // For a command that does as well by itself, such as grep: null unless a daemon is running now.

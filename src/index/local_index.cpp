@@ -23,7 +23,7 @@ class RepositoryIndex::Impl {
     if (worker_) worker_->End();
     for (WorktreeIndex* const worktree : Worktrees()) {
       try {
-        if (worktree->tree().latest()) worktree->tree().files()->Save();
+        if (stores_.exists() && worktree->tree().latest()) worktree->tree().files()->Save();
       } catch (const Error&) {  // The next process reads the files again.
       }
     }
@@ -67,6 +67,7 @@ class RepositoryIndex::Impl {
   }
 
   void Tidy(const Effort& effort) {
+    if (!stores_.exists()) return;
     TidyIndex(stores_, Worktrees(), effort);
     std::call_once(swept_, [&] {
       stores_.grams().Sweep();

@@ -21,6 +21,10 @@ class RepositoryStores {
   RepositoryStores(std::filesystem::path folder, EmbedderOpener open_embedder);
 
   const std::filesystem::path& folder() const { return folder_; }
+  bool exists() const {
+    std::error_code ignored;
+    return std::filesystem::exists(folder_, ignored);
+  }
   std::filesystem::path vector_folder() const { return folder_ / "vectors"; }
   SegmentStore& grams() { return grams_; }
   SegmentStore& words() { return words_; }

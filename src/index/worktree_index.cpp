@@ -61,9 +61,10 @@ WorktreeIndex::WorktreeIndex(std::filesystem::path root, WorktreeHost host)
       searcher_(root_),
       tree_(root_, {.saved_tree = WorktreeFile(host_.stores.folder(), root_, "tree"),
                     .watch = host_.worker != nullptr,
-                    .on_change = [this] { Wake(); }}) {}
+                    .on_change = [this] { host_.worker->Wake(); }}) {}
 
-void WorktreeIndex::Wake() const {
+void WorktreeIndex::PrepareForWork() const {
+  if (!host_.stores.exists()) ClaimIndexFolder(host_.stores.folder(), root_);
   if (host_.worker != nullptr) host_.worker->Wake();
 }
 
@@ -89,6 +90,7 @@ void WorktreeIndex::Complete(SegmentLayer& layer, const Effort& effort) {
 }
 
 void WorktreeIndex::CompleteWords(const Effort& effort) {
+  PrepareForWork();
   const BackgroundWorker::Precedence precedence(host_.worker);
   Complete(words_, effort);
 }
@@ -98,7 +100,7 @@ void WorktreeIndex::FreshenWords(const Effort& effort) {
   if (words_.MissingBytes() == 0) return;
   const auto turn = TakeTurn(freshen_turn_, effort.stop);
   const uint64_t missing = words_.MissingBytes();
-  Wake();
+  PrepareForWork();
   if (missing <= kTrivialBytes) return words_.Fill(effort);
   if (missing <= kAwaitedBytes || host_.worker == nullptr) return CompleteWords(effort);
   if (missing >= tree_.latest()->indexed_bytes) {
@@ -124,7 +126,7 @@ void WorktreeIndex::FreshenVectors(Meanings& meanings, const Effort& effort) {
   } else if (host_.worker == nullptr) {
     Embed(meanings, effort, Clock::now() + kAwaitedEmbedding);
   }
-  Wake();
+  PrepareForWork();
 }
 
 IndexStatus WorktreeIndex::Update(const UpdateRequest& request, Progress& progress,
@@ -138,7 +140,7 @@ IndexStatus WorktreeIndex::Update(const UpdateRequest& request, Progress& progre
     embedder_ = request.embedder;
     background_problem_.clear();
   }
-  Wake();  // If this is interrupted, the background takes over.
+  PrepareForWork();  // If this is interrupted, the background takes over.
   for (SegmentLayer* const layer : {&grams_, &words_}) {
     layer->Verify();
     Complete(*layer, effort);
@@ -247,7 +249,7 @@ std::optional<std::vector<std::string>> WorktreeIndex::Candidates(const RegexQue
   tree_.CatchUp(effort);
   return Healing([&] {
     return grams_.Read([&](const Coverage& grams) {
-      if (!grams.uncovered().empty()) Wake();
+      if (!grams.uncovered().empty()) PrepareForWork();
       return FindCandidates(root_, grams, query, scope);
     });
   });
@@ -274,13 +276,14 @@ BackgroundWorker::Again WorktreeIndex::KeepUp(const std::stop_token& stop) {
   try {
     const bool is_first = !tree_.latest();
     tree_.CatchUp(effort);
+    if (!host_.stores.exists()) return std::nullopt;
     if (is_first) tree_.files()->Save();
     grams_.Fill(effort);
     words_.Fill(effort);
     again = EmbedInBackground(effort);
   } catch (const DamagedSegment& damage) {
     host_.stores.words().Drop(damage.path());
-    Wake();
+    host_.worker->Wake();
   } catch (const std::exception& error) {
     if (!stop.stop_requested()) problem = error.what();
     again = kRetryWait;

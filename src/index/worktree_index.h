@@ -59,7 +59,8 @@ class WorktreeIndex : public Index {
                  std::chrono::steady_clock::time_point deadline);
   void FreshenVectors(Meanings& meanings, const Effort& effort);
   BackgroundWorker::Again EmbedInBackground(const Effort& effort);
-  void Wake() const;
+  // For a question that finds work to do. Only it brings back a folder that the user has deleted.
+  void PrepareForWork() const;
 
   std::filesystem::path root_;
   WorktreeHost host_;

@@ -100,3 +100,15 @@ def test_odd_files_do_not_stop_it(run, tmp_path):
     assert len(objects(run("symbols", "odd", "-d", "--json"))) == 2
     shutil.rmtree(tmp_path / "shop")
     assert run("symbols", "total").returncode == 1
+
+
+def test_a_cache_that_cannot_be_written_only_slows_questions(caret, tmp_path, tmp_path_factory):
+    home, scratch = tmp_path_factory.mktemp("blocked"), tmp_path_factory.mktemp("scratch")
+    (home / "cache").touch()
+    (tmp_path / "cart.py").write_text(CART)
+    env = {"CARET_HOME": str(home), "TMPDIR": str(scratch)}
+    result = caret("symbols", "total", env=env)
+    assert (result.stdout, result.returncode) == ("cart.py:2: method Cart.total\n", 0)
+    assert "this command only" in result.stderr
+    assert list(scratch.iterdir()) == []
+    assert caret("index", "--model", "none", env=env).returncode == 2
