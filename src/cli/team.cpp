@@ -91,7 +91,8 @@ int Status(const TeamFlags& flags) {
 
 int Sync(const TeamFlags& flags) {
   Session session(flags);
-  const uint64_t fetched = session.standing.trees == 0 ? 0 : FetchVectors(session.task());
+  if (!flags.model.empty()) RememberEmbedder(session.workspace.root(), flags.model, session.choice);
+  const uint64_t fetched = FetchVectors(session.task(), session.standing);
   OpenIndex(session.workspace.root())
       ->Update({.embedder = session.choice}, session.progress, InterruptToken());
   const PublishReport report = PublishTree(session.task());
