@@ -91,8 +91,7 @@ int Status(const TeamFlags& flags) {
 
 int Sync(const TeamFlags& flags) {
   Session session(flags);
-  if (!flags.model.empty()) RememberEmbedder(session.workspace.root(), flags.model, session.choice);
-  const uint64_t fetched = FetchVectors(session.task(), session.standing);
+  const uint64_t fetched = session.standing.trees == 0 ? 0 : FetchVectors(session.task());
   OpenIndex(session.workspace.root())
       ->Update({.embedder = session.choice}, session.progress, InterruptToken());
   const PublishReport report = PublishTree(session.task());

@@ -16,8 +16,7 @@ struct Membership {
   std::string secret;
   std::string authorities_file;  // Absolute. Empty trusts the system's.
   bool allow_plain_http = false;
-  std::string clone_id;    // Random, and never sent.
-  std::string repository;  // As the server names it. The secret belongs to that name.
+  std::string clone_id;  // Random, and never sent.
 
   // Its first half is the same for all worktrees of the clone.
   TeamToken TreeName(const std::filesystem::path& root) const;

@@ -88,8 +88,7 @@ class Clone {
   }
 
   PublishReport Sync() {
-    fetched =
-        Run([](const TeamTask& task) { return FetchVectors(task, {.trees = 1, .used_bytes = 1}); });
+    fetched = Run([](const TeamTask& task) { return FetchVectors(task); });
     Embed();
     return Publish();
   }
