@@ -3,13 +3,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
-#include <thread>
 
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/time_limit.h"
 #include "cli/history_view.h"
 #include "cli/open_index.h"
 #include "cli/terminal.h"
@@ -30,23 +28,6 @@ constexpr size_t kSoonIndexedFiles = 3000;
 constexpr size_t kMostSymbolBytes = 2'000'000;
 constexpr std::chrono::milliseconds kIndexPatience(1500);
 constexpr int kDocsHits = 4;
-
-// Its token is set after kIndexPatience, or on Ctrl-C.
-class Patience {
- public:
-  std::stop_token token() const { return source_.get_token(); }
-
- private:
-  std::stop_source source_;
-  std::stop_callback<std::function<void()>> relay_{InterruptToken(),
-                                                   [this] { source_.request_stop(); }};
-  std::jthread timer_{[this](const std::stop_token& ended) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, ended, kIndexPatience, [] { return false; });
-    source_.request_stop();
-  }};
-};
 
 // The files of these folders have nothing to do with each other.
 bool IsCommonGround(const fs::path& root) {
@@ -129,7 +110,7 @@ std::vector<FoundDefinition> EditContext::Definitions(const std::string& name, b
                           .others = std::move(sources.nearby),
                           .index = sources.index,
                           .most_parsed_bytes = kMostSymbolBytes};
-  const Patience patience;
+  const TimeLimit patience(kIndexPatience, InterruptToken());
   found = FindDefinitions(files_, search, patience.token()).front();
   index_failed_ |= patience.token().stop_requested();
   // The user would rather wait than be told wrongly that there is none.
@@ -137,8 +118,6 @@ std::vector<FoundDefinition> EditContext::Definitions(const std::string& name, b
   if (found.empty() && surely && !looked_everywhere && !IsCommonGround(workspace_.root())) {
     Say(fmt::format("Looking for {} in the index.", name));
     index_ = OpenIndex(workspace_.root());
-    TerminalProgress progress;
-    index_->Update({.near = file_->title()}, progress, InterruptToken());
     index_failed_ = false;
     search.index = index_.get();
     found = FindDefinitions(files_, search, InterruptToken()).front();
@@ -161,7 +140,7 @@ std::string EditContext::Supply(const Model& model, const ReferenceRoom& room) {
     const PiecePriority least =
         is_large || tokens_ ? PiecePriority::kRecent : PiecePriority::kLikely;
     const GatherSources sources = QuickSources(least);
-    const Patience patience;
+    const TimeLimit patience(kIndexPatience, InterruptToken());
     const ContextFocus focus{file_, {room.focus.begin(), room.focus.end()}, mentions_.own_words};
     std::ranges::move(GatherContext(files_, focus, sources, least, patience.token()),
                       std::back_inserter(report_.pieces));

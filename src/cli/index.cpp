@@ -7,8 +7,8 @@
 #include "cli/open_index.h"
 #include "cli/open_workspace.h"
 #include "cli/terminal_progress.h"
-#include "index/team/team_index.h"
 #include "index/index_folder.h"
+#include "index/team/team_index.h"
 #include "models/model_choice.h"
 
 namespace caret {
@@ -16,6 +16,7 @@ namespace {
 
 struct IndexFlags {
   std::string model;
+  std::string quant = "q8_0";
   bool status = false;
   bool json = false;
 };
@@ -79,21 +80,30 @@ IndexStatus Update(const Workspace& workspace, const IndexFlags& flags) {
   // An index that cannot be kept is not worth a download.
   ClaimIndexFolder(IndexFolderFor(workspace.root()), workspace.root());
   TerminalProgress progress;
-  const EmbedderChoice embedder = EmbedderToIndexWith(flags, progress);
+  EmbedderChoice embedder = EmbedderToIndexWith(flags, progress);
+  embedder.quantized = flags.quant != "none";
   const std::shared_ptr<Index> index = OpenIndex(workspace.root());
-  RememberEmbedder(workspace.root(), flags.model, embedder);
+  const auto restore_choice = RememberEmbedder(workspace.root(), flags.model, embedder);
   const bool team_answers =
       FetchTeamVectors(workspace.root(), embedder, progress, InterruptToken());
-  IndexStatus status =
-      index->Update({embedder, FolderFromRoot(workspace)}, progress, InterruptToken());
+  IndexStatus status;
+  try {
+    status = index->Update({embedder, FolderFromRoot(workspace)}, progress, InterruptToken());
+  } catch (const Error& error) {
+    // A mistyped model must not cost later searches the one that worked.
+    if (error.code() != Code::kInterrupted) restore_choice();
+    throw;
+  }
   if (team_answers) PublishToTeam(workspace.root(), embedder, progress, InterruptToken());
   return status;
 }
 
 int RunIndex(const IndexFlags& flags) {
   const Workspace workspace = OpenWorkspace();
-  const IndexStatus status = flags.status ? OpenIndex(workspace.root())->Status(EmbedderForQuery(workspace.root(), flags.model), InterruptToken())
-                                          : Update(workspace, flags);
+  const IndexStatus status =
+      flags.status ? OpenIndex(workspace.root())
+                         ->Status(EmbedderForQuery(workspace.root(), flags.model), InterruptToken())
+                   : Update(workspace, flags);
   flags.json ? PrintJson(status) : Print(status);
   return kExitDone;
 }
@@ -104,6 +114,7 @@ void DeclareIndex(Command command) {
   const auto flags = std::make_shared<IndexFlags>();
   command.Text("--model", "SPEC", flags->model,
                "The embedding model, which later searches use too; none leaves embeddings out");
+  command.Choice("--quant", {"q8_0", "none"}, flags->quant, "How its weights are loaded");
   command.Flag("--status", flags->status, "Show how far the index is, and do not wait for it");
   command.Flag("--json", flags->json, "Print one JSON object");
   command.OnRun([flags] { return RunIndex(*flags); });

@@ -18,14 +18,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The file is this line, the hash of the model's URL (which may be empty), a newline, and the spec.
+// The file is this line, the hash of the model's URL (which may be empty), q for quantized or f,
+// and the spec.
 constexpr std::string_view kVersionLine = "caret embedder 1\n";
 constexpr size_t kHashDigits = 32;
 constexpr size_t kMaxNoteBytes = 1 << 16;
 
 struct EmbedderNote {
   std::string url_hash;
-  std::string spec;
+  std::string spec;  // Empty for the usual model.
+  bool quantized = true;
+
+  bool operator==(const EmbedderNote&) const = default;
 };
 
 fs::path NotePath(const fs::path& root) { return IndexFolderFor(root) / "embedder"; }
@@ -38,15 +42,18 @@ std::optional<EmbedderNote> ReadNote(const fs::path& root) {
     return std::nullopt;
   }
   const size_t spec_at = kVersionLine.size() + kHashDigits + 1;
-  if (!text.starts_with(kVersionLine) || text.size() <= spec_at) return std::nullopt;
-  return EmbedderNote{text.substr(kVersionLine.size(), kHashDigits), text.substr(spec_at)};
+  if (!text.starts_with(kVersionLine) || text.size() < spec_at) return std::nullopt;
+  return EmbedderNote{text.substr(kVersionLine.size(), kHashDigits), text.substr(spec_at),
+                      text[spec_at - 1] != 'f'};
 }
 
 // A query is still worth an answer by words if the model that was noted is no longer to be had.
 EmbedderChoice Recall(const EmbedderNote& note, Progress& progress) {
   std::string problem;
   try {
-    EmbedderChoice choice = ChooseEmbedder(note.spec, progress);
+    EmbedderChoice choice =
+        note.spec.empty() ? EmbedderAtHand() : ChooseEmbedder(note.spec, progress);
+    choice.quantized = note.quantized;
     // A variable that has changed must not send the code to a server that nobody chose for it.
     if (ContentHash(choice.url) == note.url_hash) return choice;
     problem = "its server is not the one that was used then";
@@ -60,27 +67,35 @@ EmbedderChoice Recall(const EmbedderNote& note, Progress& progress) {
   return {};
 }
 
-// An index that lasts for one command, in a temporary folder.
-class ScratchIndex {
- public:
-  ScratchIndex() {
-    std::string pattern = fs::path(GetEnv("TMPDIR").value_or("/tmp")) / "caret-index-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr) throw SystemError("create", pattern);
-    folder_ = pattern;
-    repository_.emplace(folder_ / "index", RepositoryIndex::Lifetime::kOneCommand);
-  }
-  ~ScratchIndex() {
-    repository_.reset();
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-  }
+// In a temporary folder, which goes when the index does.
+std::shared_ptr<Index> ScratchIndex(const fs::path& root) {
+  std::string folder = fs::path(GetEnv("TMPDIR").value_or("/tmp")) / "caret-index-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr) throw SystemError("create", folder);
+  std::shared_ptr<Index> index = OneCommandIndex(fs::path(folder) / "index", root);
+  return {index.get(), [index, folder](Index*) mutable {
+            index.reset();
+            std::error_code ignored;
+            fs::remove_all(folder, ignored);
+          }};
+}
 
-  Index& Worktree(const fs::path& root) { return repository_->Worktree(root); }
-
- private:
-  fs::path folder_;
-  std::optional<RepositoryIndex> repository_;
-};
+void WriteNote(const fs::path& root, const std::optional<EmbedderNote>& note) {
+  const fs::path path = NotePath(root);
+  if (std::error_code missing; !note) {
+    fs::remove(path, missing);
+    return;
+  }
+  try {
+    CreateFolders(path.parent_path());
+    AtomicFile file(path, 0600);
+    file.Write(fmt::format("{}{}{}{}", kVersionLine, note->url_hash, note->quantized ? 'q' : 'f',
+                           note->spec));
+    file.Commit();
+  } catch (const Error& error) {
+    WriteToStandardError(StripControls(
+        fmt::format("caret: later searches will need --model too: {}\n", error.what())));
+  }
+}
 
 }  // namespace
 
@@ -90,8 +105,7 @@ std::shared_ptr<Index> OpenIndex(const fs::path& root) {
   } catch (const Error& error) {
     WriteToStandardError(
         StripControls(fmt::format("caret: indexing for this command only: {}\n", error.what())));
-    const auto scratch = std::make_shared<ScratchIndex>();
-    return {scratch, &scratch->Worktree(root)};
+    return ScratchIndex(root);
   }
   return DaemonsWanted() ? IndexByDaemon(RepositoryDaemonAddress(root), root)
                          : IndexInProcess(root);
@@ -118,26 +132,16 @@ EmbedderChoice EmbedderForQuery(const fs::path& root, const std::string& flag) {
   return note ? Recall(*note, progress) : EmbedderAtHand();
 }
 
-void RememberEmbedder(const fs::path& root, const std::string& flag, const EmbedderChoice& chosen) {
-  const fs::path path = NotePath(root);
-  if (flag.empty()) {
-    std::error_code missing;
-    fs::remove(path, missing);
-    return;
+std::function<void()> RememberEmbedder(const fs::path& root, const std::string& flag,
+                                       const EmbedderChoice& chosen) {
+  const bool is_path = !flag.empty() && !chosen.path.empty() && !flag.starts_with("hf:");
+  std::optional<EmbedderNote> note;
+  if (!flag.empty() || !chosen.quantized) {
+    note = {ContentHash(chosen.url), is_path ? chosen.path : flag, chosen.quantized};
   }
-  const bool is_path = !chosen.path.empty() && !flag.starts_with("hf:");
-  const EmbedderNote note = {ContentHash(chosen.url), is_path ? chosen.path : flag};
   const std::optional<EmbedderNote> old = ReadNote(root);
-  if (old && old->spec == note.spec && old->url_hash == note.url_hash) return;
-  try {
-    CreateFolders(path.parent_path());
-    AtomicFile file(path, 0600);
-    file.Write(fmt::format("{}{}\n{}", kVersionLine, note.url_hash, note.spec));
-    file.Commit();
-  } catch (const Error& error) {
-    WriteToStandardError(StripControls(
-        fmt::format("caret: later searches will need --model too: {}\n", error.what())));
-  }
+  if (note != old) WriteNote(root, note);
+  return [root, old] { WriteNote(root, old); };
 }
 
 }  // namespace caret

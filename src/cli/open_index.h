@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -23,7 +24,8 @@ EmbedderChoice EmbedderForQuery(const std::filesystem::path& root, const std::st
 
 // Notes the --model of `caret index`, which gave `chosen`, for later queries in any worktree. An
 // empty `flag` forgets it. No key is stored, and a failure to write is only reported.
-void RememberEmbedder(const std::filesystem::path& root, const std::string& flag,
-                      const EmbedderChoice& chosen);
+// The result brings back the note that was there before.
+std::function<void()> RememberEmbedder(const std::filesystem::path& root, const std::string& flag,
+                                       const EmbedderChoice& chosen);
 
 }  // namespace caret

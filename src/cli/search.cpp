@@ -12,6 +12,7 @@
 #include "base/interrupt.h"
 #include "cli/commands.h"
 #include "cli/json_line.h"
+#include "cli/one_line.h"
 #include "cli/open_index.h"
 #include "cli/open_workspace.h"
 #include "cli/terminal_progress.h"
@@ -29,21 +30,10 @@ struct SearchFlags {
   std::vector<std::string> words;
   std::string path;
   std::string model;
+  std::string quant;
   int limit = 10;
   bool json = false;
 };
-
-std::string OnOneLine(std::string_view text) {
-  std::string line;
-  for (const char byte : StripControls(text)) {
-    if (byte == '\t') {
-      line += "  ";
-    } else {
-      line += byte == '\n' ? '?' : byte;
-    }
-  }
-  return line;
-}
 
 std::string Heading(const Workspace& workspace, const SearchHit& hit) {
   const std::string path = (workspace.root() / hit.path).lexically_relative(workspace.folder());
@@ -101,16 +91,13 @@ int RunSearch(const SearchFlags& flags) {
                 "say what to look for, as in: caret search where are tokens checked");
   }
   const Workspace workspace = OpenWorkspace();
-  const auto from_root = [&](const std::filesystem::path& path) {
-    const std::string relative = path.lexically_relative(workspace.root());
-    return relative == "." ? "" : relative;
-  };
-  query.near = from_root(workspace.folder());
+  query.near = FolderFromRoot(workspace);
   if (!flags.path.empty()) {
-    const std::string place = from_root(workspace.Resolve(flags.path).absolute());
-    if (!place.empty()) query.under = {place};
+    const std::string place = workspace.Resolve(flags.path).relative();
+    if (place != ".") query.under = {place};
   }
   query.embedder = EmbedderForQuery(workspace.root(), flags.model);
+  if (!flags.quant.empty()) query.embedder.quantized = flags.quant != "none";
 
   SearchResult result;
   {
@@ -149,6 +136,7 @@ void DeclareSearch(Command command) {
   command.Number("-k,--limit", 1, kMaxHits, flags->limit, "Show the best N");
   command.Text("--path", "PATH", flags->path, "Search only this file or folder");
   command.Text("--model", "SPEC", flags->model, "The embedding model, or 'none' for words alone");
+  command.Choice("--quant", {"q8_0", "none"}, flags->quant, "How its weights are loaded");
   command.Flag("--json", flags->json, "Print one JSON object for each hit");
   command.OnRun([flags] { return RunSearch(*flags); });
 }

@@ -8,6 +8,7 @@
 #include "base/interrupt.h"
 #include "cli/commands.h"
 #include "cli/json_line.h"
+#include "cli/one_line.h"
 #include "cli/open_index.h"
 #include "cli/open_workspace.h"
 #include "cli/terminal_progress.h"
@@ -33,12 +34,13 @@ std::string FullName(const SymbolHit& hit) {
 // As people can open it from where they are.
 std::string Place(const Workspace& workspace, const std::string& path, int line) {
   const std::string shown = (workspace.root() / path).lexically_relative(workspace.folder());
-  return fmt::format("{}:{}:", Styled(STDOUT_FILENO, Style::kMagenta, StripControls(shown)),
+  return fmt::format("{}:{}:", Styled(STDOUT_FILENO, Style::kMagenta, OnOneLine(shown)),
                      Styled(STDOUT_FILENO, Style::kGreen, std::to_string(line)));
 }
 
 void Print(const Workspace& workspace, const SymbolsFlags& flags, const SymbolHit& hit) {
-  const char* const role = hit.has_body || hit.kind > DefinitionKind::kEnum ? "definition" : "declaration";
+  const char* const role =
+      hit.has_body || hit.kind > DefinitionKind::kEnum ? "definition" : "declaration";
   if (flags.json) {
     return PrintJsonLine({{"role", role},
                           {"path", hit.path},
@@ -49,10 +51,10 @@ void Print(const Workspace& workspace, const SymbolsFlags& flags, const SymbolHi
                           {"name", hit.name},
                           {"scope", hit.scope}});
   }
-  WriteToStandardOutput(fmt::format(
-      "{} {} {}{}\n", Place(workspace, hit.path, hit.name_line), KindName(hit.kind),
-      Styled(STDOUT_FILENO, Style::kBold, StripControls(FullName(hit))),
-      std::string_view(role) == "definition" ? "" : " (declaration)"));
+  WriteToStandardOutput(
+      fmt::format("{} {} {}{}\n", Place(workspace, hit.path, hit.name_line), KindName(hit.kind),
+                  Styled(STDOUT_FILENO, Style::kBold, StripControls(FullName(hit))),
+                  std::string_view(role) == "definition" ? "" : " (declaration)"));
 }
 
 void Print(const Workspace& workspace, const SymbolsFlags& flags, const NameReference& use) {
@@ -109,10 +111,9 @@ int RunSymbols(const SymbolsFlags& flags) {
   for (const SymbolHit& hit : definitions) Print(workspace, flags, hit);
   if (!flags.json && !definitions.empty() && !references.lines.empty()) WriteToStandardOutput("\n");
   for (const NameReference& use : references.lines) Print(workspace, flags, use);
-  if (definitions.empty() && !flags.only_references) {
-    if (const uint64_t unread = index->Status({}, InterruptToken()).files_without_words) {
-      progress.Note(fmt::format("{} files are still being indexed, and may define it.", unread));
-    }
+  if (definitions.empty() && !flags.only_references && !references.lines.empty()) {
+    progress.Note(
+        fmt::format("No definition of '{}' was found; these lines use the name.", flags.name));
   }
   if (references.is_cut_short) progress.Note("There are more references; -k shows more.");
   if (!definitions.empty() || !references.lines.empty()) return kExitDone;

@@ -14,7 +14,8 @@ constexpr std::chrono::seconds kLongestRest{10};
 
 }  // namespace
 
-BackgroundWorker::BackgroundWorker(Pass pass) : pass_(std::move(pass)), thread_([this] { Work(); }) {}
+BackgroundWorker::BackgroundWorker(Pass pass)
+    : pass_(std::move(pass)), thread_([this] { Work(); }) {}
 
 void BackgroundWorker::End() {
   {

@@ -38,8 +38,8 @@ struct SearchHit {
 struct SearchResult {
   std::vector<SearchHit> hits;  // Best first.
   uint64_t chunks = 0;
-  uint64_t embedded_chunks = 0;  // While it is below `chunks`, the hits are by words alone.
-  uint64_t unread_files = 0;     // Still to be indexed, and so not searched.
+  uint64_t embedded_chunks = 0;   // While it is below `chunks`, the hits are by words alone.
+  uint64_t unread_files = 0;      // Still to be indexed, and so not searched.
   std::string embedding_problem;  // For people: why the model could not be used.
 };
 
@@ -98,7 +98,7 @@ struct IndexStatus {
   uint64_t embedded_here = 0;  // Chunks that this process has given to a model.
   std::string embedder;
   bool paused_on_battery = false;
-  bool watching = false;  // Otherwise each question first looks at every file.
+  bool watching = false;    // Otherwise each question first looks at every file.
   uint64_t gram_bytes = 0;  // On disk, as are the next two.
   uint64_t word_bytes = 0;
   uint64_t vector_bytes = 0;

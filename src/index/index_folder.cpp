@@ -17,7 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string ShortDigest(const fs::path& path) { return DigestOf(path.native()).hex().substr(0, 16); }
+std::string ShortDigest(const fs::path& path) {
+  return DigestOf(path.native()).hex().substr(0, 16);
+}
 
 bool IsAbandoned(const fs::path& worktree_folder) {
   const fs::path note = worktree_folder / "root";

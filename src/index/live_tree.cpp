@@ -1,5 +1,9 @@
 #include "index/live_tree.h"
 
+#include <algorithm>
+#include <array>
+
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "models/config_file.h"
@@ -8,19 +12,28 @@
 namespace caret {
 namespace {
 
-void AppendPrivacyLists(const std::filesystem::path& root, const std::string& path,
-                        const FolderNode& folder, std::string& lists) {
-  for (const FileNode& file : folder.files) {
-    if (file.name != ".caretignore" && file.name != ".cursorignore") continue;
-    try {
-      lists += path + file.name + '\0' + ReadFile(root / path / file.name) + '\0';
-    } catch (const Error& error) {
-      lists += error.what();
-    }
+constexpr std::array<std::string_view, 2> kListNames = {".caretignore", ".cursorignore"};
+
+void AppendList(const std::filesystem::path& file, std::string_view label, std::string& lists) {
+  if (std::error_code unknown; !std::filesystem::is_regular_file(file, unknown)) return;
+  lists.append(label) += '\0';
+  try {
+    lists += ReadFile(file) + '\0';
+  } catch (const Error& error) {
+    lists += error.what();
   }
-  for (const Snapshot& child : folder.folders) {
- AppendPrivacyLists(root, path + child->name + '/', *child, lists);
 }
+
+void AppendListsBeneath(const std::filesystem::path& root, const std::string& path,
+                        const FolderNode& folder, std::string& lists) {
+  for (const Snapshot& child : folder.folders) {
+    const std::string inside = path + child->name + '/';
+    for (const FileNode& file : child->files) {
+      if (std::ranges::count(kListNames, file.name) == 0) continue;
+      AppendList(root / inside / file.name, inside + file.name, lists);
+    }
+    AppendListsBeneath(root, inside, *child, lists);
+  }
 }
 
 std::vector<std::string> ChosenFolders(const std::filesystem::path& root) {
@@ -74,7 +87,12 @@ Snapshot LiveTree::latest() const {
 
 Digest LiveTree::PrivacyFingerprint() const {
   std::string lists;
-  if (const Snapshot tree = latest()) AppendPrivacyLists(root_, "", *tree, lists);
+  AppendList(ConfigFolder() / "caretignore", "", lists);
+  for (std::filesystem::path folder = root_;; folder = folder.parent_path()) {
+    for (const std::string_view name : kListNames) AppendList(folder / name, name, lists);
+    if (folder == folder.parent_path()) break;
+  }
+  if (const Snapshot tree = latest()) AppendListsBeneath(root_, "", *tree, lists);
   return DigestOf(lists);
 }
 

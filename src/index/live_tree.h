@@ -25,7 +25,7 @@ class LiveTree {
 
   std::shared_ptr<FileTree> files();
 
-  // Changes when any .caretignore or .cursorignore in latest() does.
+  // Changes when the user's list of private files does, or one above the root or in latest().
   Digest PrivacyFingerprint() const;
 
  private:

@@ -21,7 +21,7 @@ class RepositoryIndex::Impl {
   ~Impl() {
     // Watchers wake the worker, and its passes use the worktrees.
     if (worker_) worker_->End();
-    for (WorktreeIndex* const worktree : Worktrees()) {
+    for (const auto& worktree : Worktrees()) {
       try {
         if (stores_.exists() && worktree->tree().latest()) worktree->tree().files()->Save();
       } catch (const Error&) {  // The next process reads the files again.
@@ -30,15 +30,15 @@ class RepositoryIndex::Impl {
     worktrees_.clear();
   }
 
-  WorktreeIndex& Worktree(const std::filesystem::path& root) {
+  std::shared_ptr<WorktreeIndex> Worktree(const std::filesystem::path& root) {
     const std::lock_guard lock(mutex_);
-    if (const auto known = worktrees_.find(root); known != worktrees_.end()) return *known->second;
+    if (const auto known = worktrees_.find(root); known != worktrees_.end()) return known->second;
     ClaimIndexFolder(stores_.folder(), root);
     BackgroundWorker* const worker = worker_ ? &*worker_ : nullptr;
-    auto made = std::make_unique<WorktreeIndex>(
+    auto made = std::make_shared<WorktreeIndex>(
         root, WorktreeHost{stores_, worker, on_battery_, [this](const Effort& e) { Tidy(e); }});
     if (worker != nullptr) worker->Wake();
-    return *(worktrees_[root] = std::move(made));
+    return worktrees_[root] = std::move(made);
   }
 
   RepositoryStores& stores() { return stores_; }
@@ -55,14 +55,17 @@ class RepositoryIndex::Impl {
   }
 
  private:
-  // Those whose folders are still there.
-  std::vector<WorktreeIndex*> Worktrees() {
+  // Lets go of those whose folders are gone, with their watchers.
+  std::vector<std::shared_ptr<WorktreeIndex>> Worktrees() {
+    std::vector<std::shared_ptr<WorktreeIndex>> gone;  // Ended after the lock is released.
+    std::vector<std::shared_ptr<WorktreeIndex>> present;
     const std::lock_guard lock(mutex_);
-    std::vector<WorktreeIndex*> present;
-    std::error_code ignored;
-    for (const auto& [root, worktree] : worktrees_) {
-      if (std::filesystem::is_directory(root, ignored)) present.push_back(worktree.get());
-    }
+    std::erase_if(worktrees_, [&](const auto& entry) {
+      std::error_code ignored;
+      const bool is_there = std::filesystem::is_directory(entry.first, ignored);
+      (is_there ? present : gone).push_back(entry.second);
+      return !is_there;
+    });
     return present;
   }
 
@@ -77,11 +80,13 @@ class RepositoryIndex::Impl {
   }
 
   BackgroundWorker::Again KeepUp(const std::stop_token& stop) {
+    const uint64_t searches = stores_.wishes().searches();
     BackgroundWorker::Again soonest;
-    for (WorktreeIndex* const worktree : Worktrees()) {
+    for (const auto& worktree : Worktrees()) {
       const BackgroundWorker::Again again = worktree->KeepUp(stop);
       if (again && (!soonest || *again < *soonest)) soonest = again;
     }
+    if (!soonest && !stop.stop_requested()) stores_.wishes().Served(searches);
     Progress silent;
     try {
       Tidy({Urgency::kIdle, "", silent, stop});
@@ -94,7 +99,7 @@ class RepositoryIndex::Impl {
   std::function<bool()> on_battery_;
   std::once_flag swept_;
   std::mutex mutex_;
-  std::map<std::filesystem::path, std::unique_ptr<WorktreeIndex>> worktrees_;
+  std::map<std::filesystem::path, std::shared_ptr<WorktreeIndex>> worktrees_;
   std::optional<BackgroundWorker> worker_;
 };
 
@@ -104,7 +109,7 @@ RepositoryIndex::RepositoryIndex(std::filesystem::path index_folder, Lifetime li
 
 RepositoryIndex::~RepositoryIndex() { impl_->TidyIfDue(); }
 
-Index& RepositoryIndex::Worktree(const std::filesystem::path& root) {
+std::shared_ptr<Index> RepositoryIndex::Worktree(const std::filesystem::path& root) {
   return impl_->Worktree(root);
 }
 
@@ -112,15 +117,27 @@ void RepositoryIndex::WithChunks(
     const std::filesystem::path& root, std::string_view embedder_identity, Progress& progress,
     const std::stop_token& stop,
     const std::function<void(const Coverage& words, VectorStore& vectors)>& use) {
-  WorktreeIndex& worktree = impl_->Worktree(root);
-  worktree.words().Verify();
-  worktree.CompleteWords({Urgency::kAwaited, "", progress, stop});
+  const std::shared_ptr<WorktreeIndex> worktree = impl_->Worktree(root);
+  worktree->words().Verify();
+  worktree->CompleteWords({Urgency::kAwaited, "", progress, stop});
   Coverage words;
-  words.Advance(worktree.tree().latest(), impl_->stores().words().List());
+  words.Advance(worktree->tree().latest(), impl_->stores().words().List());
   VectorStore vectors(impl_->stores().vector_folder(), embedder_identity);
   use(words, vectors);
 }
 
 bool RepositoryIndex::busy() const { return impl_->busy(); }
+
+std::shared_ptr<Index> OneCommandIndex(const std::filesystem::path& index_folder,
+                                       const std::filesystem::path& root) {
+  struct Held {
+    RepositoryIndex repository;
+    std::shared_ptr<Index> worktree;
+  };
+  const std::shared_ptr<Held> held(
+      new Held{{index_folder, RepositoryIndex::Lifetime::kOneCommand}});
+  held->worktree = held->repository.Worktree(root);
+  return {held, held->worktree.get()};
+}
 
 }  // namespace caret

@@ -29,11 +29,12 @@ class RepositoryIndex {
 
   RepositoryIndex(std::filesystem::path index_folder, Lifetime lifetime,
                   IndexSurroundings surroundings = {});
-  // Stops the background work. No Index that it gave out may be used afterwards.
+  // Stops the background work. Every Index that it gave out must have been let go.
   ~RepositoryIndex();
 
   // The same object for the same `root`, which has no links in it. Never waits for the files.
-  Index& Worktree(const std::filesystem::path& root);
+  // One whose folder is gone is forgotten.
+  std::shared_ptr<Index> Worktree(const std::filesystem::path& root);
 
   // Brings the worktree's chunks up to date but embeds none, and lends them to `use` with the
   // vectors of that embedder.
@@ -48,5 +49,9 @@ class RepositoryIndex {
   class Impl;
   std::unique_ptr<Impl> impl_;
 };
+
+// One worktree of a RepositoryIndex that lasts for as long as the result is held.
+std::shared_ptr<Index> OneCommandIndex(const std::filesystem::path& index_folder,
+                                       const std::filesystem::path& root);
 
 }  // namespace caret

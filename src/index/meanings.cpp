@@ -6,6 +6,7 @@
 
 #include "base/os/machine.h"
 #include "index/store/segment_store.h"
+#include "workspace/ignore/privacy.h"
 
 namespace caret {
 namespace {
@@ -15,6 +16,7 @@ using Clock = std::chrono::steady_clock;
 constexpr size_t kBatchTexts = 64;
 // Looking for so many vectors again takes under a millisecond.
 constexpr uint64_t kFewMissing = 4096;
+constexpr FileStamp kDisturbed = {.size_bytes = UINT64_MAX};
 
 // Calls visit(ordinal, run) for each content of the segment that is in the worktree.
 template <class Visit>
@@ -33,6 +35,8 @@ uint64_t MissingIn(const std::vector<VectorRow>& rows, ChunkRun run) {
 struct Meanings::Batch {
   std::vector<Digest> keys;
   std::vector<std::string> texts;
+  // Read afresh for each batch: a file may be listed while hours of embedding lie before it.
+  std::optional<PrivateFiles> private_files;
 };
 
 uint64_t CountChunks(const Coverage& words) {
@@ -44,7 +48,14 @@ uint64_t CountChunks(const Coverage& words) {
 }
 
 Meanings::Meanings(std::shared_ptr<Embedder> embedder, const std::filesystem::path& folder)
-    : embedder_(std::move(embedder)), vectors_(folder, embedder_->identity()) {}
+    : embedder_(std::move(embedder)),
+      vectors_(folder, embedder_->identity()),
+      file_stamp_(vectors_.stamp()) {}
+
+bool Meanings::IsDisturbed() {
+  const std::lock_guard lock(mutex_);
+  return writers_ == 0 && vectors_.stamp() != file_stamp_;
+}
 
 std::optional<std::chrono::duration<double>> Meanings::TimeFor(uint64_t chunks) const {
   if (seconds_for_a_chunk_ == 0) return std::nullopt;
@@ -116,20 +127,39 @@ std::vector<UnembeddedFile> Meanings::Missing(const Coverage& words) {
   return files;
 }
 
+void Meanings::Store(std::span<const Digest> keys, std::span<const float> values) {
+  std::unique_lock lock(mutex_);
+  const bool was_disturbed = writers_++ == 0 && vectors_.stamp() != file_stamp_;
+  if (was_disturbed) file_stamp_ = kDisturbed;
+  lock.unlock();
+  std::exception_ptr failure;
+  try {
+    vectors_.Add(keys, values);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  lock.lock();
+  if (--writers_ == 0 && file_stamp_ != kDisturbed) file_stamp_ = vectors_.stamp();
+  if (failure) std::rethrow_exception(failure);
+}
+
 void Meanings::Submit(Batch& batch, const std::stop_token& stop) {
   if (batch.keys.empty()) return;
   const Clock::time_point start = Clock::now();
   const std::vector<std::string_view> texts(batch.texts.begin(), batch.texts.end());
-  vectors_.Add(batch.keys, embedder_->Embed(texts, TextUse::kPassage, stop).values);
+  Store(batch.keys, embedder_->Embed(texts, TextUse::kPassage, stop).values);
   seconds_for_a_chunk_ = std::chrono::duration<double>(Clock::now() - start).count() /
                          static_cast<double>(texts.size());
   embedded_here_ += texts.size();
-  batch = {};
+  batch.keys.clear();
+  batch.texts.clear();
+  batch.private_files.reset();
 }
 
 void Meanings::Embed(const std::filesystem::path& root, std::vector<UnembeddedFile> files,
                      const Effort& effort, Clock::time_point deadline) {
-  std::ranges::sort(files, [&](auto& one, auto& other) { return IsNearer(one.path, other.path, effort.near); });
+  std::ranges::sort(
+      files, [&](auto& one, auto& other) { return IsNearer(one.path, other.path, effort.near); });
   const auto content_of = [](const UnembeddedFile& file) {
     return file.segment->contents()[file.ordinal];
   };
@@ -149,10 +179,15 @@ void Meanings::Embed(const std::filesystem::path& root, std::vector<UnembeddedFi
     std::vector<VectorRow> rows(keys.size());
     vectors_.Find(keys, rows);
     if (std::ranges::count(rows, kNoVector) == 0) return;
+    const auto is_private = [&] {
+      if (!batch.private_files) batch.private_files.emplace(root);
+      return batch.private_files->Contains(file.path);
+    };
     const auto bytes = ReadContent(root / file.path, content_of(file).key);
     if (!bytes) return;
     std::vector<std::string> texts = ChunkTexts(*file.segment, file.ordinal, *bytes);
     for (size_t i = 0; i < keys.size(); ++i) {
+      if ((i == 0 || !batch.private_files) && is_private()) return;
       if (rows[i] != kNoVector || !claim(keys[i])) continue;
       batch.keys.push_back(keys[i]);
       batch.texts.push_back(std::move(texts.at(i)));
@@ -180,7 +215,8 @@ void Meanings::Embed(const std::filesystem::path& root, std::vector<UnembeddedFi
   if (taken >= files.size()) tally.Finish();
 
   std::set<std::shared_ptr<const Segment>> touched;
-  for (size_t i = 0; i < std::min<size_t>(taken, files.size()); ++i) touched.insert(files[i].segment);
+  for (size_t i = 0; i < std::min<size_t>(taken, files.size()); ++i)
+    touched.insert(files[i].segment);
   for (const auto& segment : touched) LookAgain(segment);
 }
 
@@ -194,6 +230,19 @@ ChunkCosines Meanings::Cosines(const Coverage& words, std::span<const float> que
     const Rows rows = RowsOf(covered->segment);
     vectors_.Similarities(query, *rows, cosines.emplace_back(rows->size()));
   }
+  // A sample will do.
+  constexpr size_t kMostSampled = 256;
+  double sum = 0;
+  double count = 0;
+  for (const std::vector<float>& some : cosines) {
+    for (size_t i = 0; i < some.size(); i += some.size() / kMostSampled + 1) {
+      if (some[i] == -1) continue;
+      sum += some[i];
+      ++count;
+    }
+  }
+  const auto average = static_cast<float>(count > 0 ? sum / count : 0);
+  for (std::vector<float>& some : cosines) std::ranges::replace(some, -1.F, average);
   return cosines;
 }
 

@@ -41,10 +41,13 @@ class Meanings {
  public:
   Meanings(std::shared_ptr<Embedder> embedder, const std::filesystem::path& folder);
 
-  const Embedder& embedder() const { return *embedder_; }
+  const std::shared_ptr<Embedder>& embedder() const { return embedder_; }
   uint64_t file_bytes() const { return vectors_.file_bytes(); }
   uint64_t rows() const { return vectors_.rows(); }
   uint64_t embedded_here() const { return embedded_here_; }
+  // Whether someone else has written to the vectors' file, or deleted it. What we know of its rows
+  // may then be wrong.
+  bool IsDisturbed();
   // At the rate so far. Nullopt before there is one.
   std::optional<std::chrono::duration<double>> TimeFor(uint64_t chunks) const;
 
@@ -57,6 +60,7 @@ class Meanings {
              const Effort& effort, std::chrono::steady_clock::time_point deadline);
 
   std::vector<float> EmbedQuery(std::string_view text, const std::stop_token& stop);
+  // A chunk that has no vector counts as average.
   ChunkCosines Cosines(const Coverage& words, std::span<const float> query);
 
  private:
@@ -66,6 +70,7 @@ class Meanings {
   // By chunk. RowsOf() looks in the store only for a segment that is new.
   Rows RowsOf(const std::shared_ptr<const Segment>& segment);
   Rows LookAgain(const std::shared_ptr<const Segment>& segment);
+  void Store(std::span<const Digest> keys, std::span<const float> values);
   void Submit(Batch& batch, const std::stop_token& stop);
 
   std::shared_ptr<Embedder> embedder_;
@@ -74,6 +79,8 @@ class Meanings {
   std::atomic<double> seconds_for_a_chunk_ = 0;
 
   std::mutex mutex_;
+  FileStamp file_stamp_;  // As we left it.
+  int writers_ = 0;
   std::map<std::weak_ptr<const Segment>, Rows, std::owner_less<>> rows_;
 };
 

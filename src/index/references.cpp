@@ -23,7 +23,8 @@ std::vector<std::string> FilesWithWord(const std::filesystem::path& root,
       .stop = stop};
   std::vector<std::string> paths;
   for (FoundLine& line : GrepLines(request, index).lines) paths.push_back(std::move(line.path));
-  std::ranges::sort(paths, [&](auto& one, auto& other) { return IsNearer(one, other, query.near); });
+  std::ranges::sort(paths,
+                    [&](auto& one, auto& other) { return IsNearer(one, other, query.near); });
   std::ranges::stable_partition(paths, [](auto& path) { return LanguageFor(path, "") != nullptr; });
   return paths;
 }

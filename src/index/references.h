@@ -1,5 +1,5 @@
-// The lines that use a name: grep finds the files, and their syntax leaves out comments and strings.
-// It goes by spelling, so another thing of the same name counts too.
+// The lines that use a name: grep finds the files, and their syntax leaves out comments and
+// strings. It goes by spelling, so another thing of the same name counts too.
 #pragma once
 
 #include <filesystem>

@@ -16,9 +16,13 @@ std::shared_ptr<Meanings> RepositoryStores::MeaningsOf(const EmbedderChoice& cho
   constexpr size_t kMostOpen = 3;
   if (choice.name.empty()) return nullptr;
   const std::lock_guard lock(mutex_);
-  const auto known = std::ranges::find(open_, choice, [](const auto& entry) { return entry.first; });
+  const auto known =
+      std::ranges::find(open_, choice, [](const auto& entry) { return entry.first; });
   if (known != open_.end()) {
     std::rotate(known, known + 1, open_.end());
+    std::shared_ptr<Meanings>& meanings = open_.back().second;
+    if (meanings->IsDisturbed())
+      meanings = std::make_shared<Meanings>(meanings->embedder(), vector_folder());
   } else {
     open_.emplace_back(choice, std::make_shared<Meanings>(open_embedder_(choice), vector_folder()));
     if (open_.size() > kMostOpen) open_.erase(open_.begin());
@@ -28,7 +32,7 @@ std::shared_ptr<Meanings> RepositoryStores::MeaningsOf(const EmbedderChoice& cho
 
 bool RepositoryStores::CompactVectors(const EmbedderChoice& choice,
                                       std::span<const Digest> wanted) {
-  const std::string identity = MeaningsOf(choice)->embedder().identity();
+  const std::string identity = MeaningsOf(choice)->embedder()->identity();
   {
     const std::lock_guard lock(mutex_);
     std::erase_if(open_, [&](const auto& entry) { return entry.first == choice; });

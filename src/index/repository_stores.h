@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "index/embedder_wishes.h"
 #include "index/meanings.h"
 #include "index/store/segment_store.h"
 #include "models/embedder_choice.h"
@@ -29,7 +30,9 @@ class RepositoryStores {
   SegmentStore& grams() { return grams_; }
   SegmentStore& words() { return words_; }
 
-  // Null for no model. The last few stay open.
+  EmbedderWishes& wishes() { return wishes_; }
+
+  // Null for no model. The last few stay open, for as long as nobody else touches their files.
   std::shared_ptr<Meanings> MeaningsOf(const EmbedderChoice& choice);
 
   // Drops that embedder's vectors but the `wanted`. False if anyone is using them just now.
@@ -40,6 +43,7 @@ class RepositoryStores {
   EmbedderOpener open_embedder_;
   SegmentStore grams_;
   SegmentStore words_;
+  EmbedderWishes wishes_;
 
   std::mutex mutex_;
   std::vector<std::pair<EmbedderChoice, std::shared_ptr<Meanings>>> open_;  // Last used last.

@@ -47,17 +47,21 @@ uint64_t SegmentLayer::MissingBytes() {
   });
 }
 
-void SegmentLayer::Fill(const Effort& effort, uint64_t max_bytes) {
-  auto [tree, paths] = Read([](const Coverage& coverage) {
-    return std::pair(coverage.tree(), std::vector(coverage.uncovered().begin(),
-                                                  coverage.uncovered().end()));
+void SegmentLayer::Fill(const Effort& effort, uint64_t max_bytes, const Wanted& wanted) {
+  auto [tree, paths] = Read([&](const Coverage& coverage) {
+    std::vector<std::string> missing;
+    for (const std::string& path : coverage.uncovered()) {
+      if (!wanted || wanted(path, *FindFile(coverage.tree(), path))) missing.push_back(path);
+    }
+    return std::pair(coverage.tree(), std::move(missing));
   });
   Build(tree, std::move(paths), effort, max_bytes);
 }
 
 void SegmentLayer::Build(const Snapshot& tree, std::vector<std::string> paths, const Effort& effort,
                          uint64_t max_bytes) {
-  std::ranges::sort(paths, [&](auto& one, auto& other) { return IsNearer(one, other, effort.near); });
+  std::ranges::sort(paths,
+                    [&](auto& one, auto& other) { return IsNearer(one, other, effort.near); });
   uint64_t bytes = 0;
   size_t count = 0;
   while (count < paths.size() && bytes < max_bytes) bytes += SizeOf(tree, paths[count++]);

@@ -38,8 +38,9 @@ class SegmentLayer {
   // Of the files that no segment covers.
   uint64_t MissingBytes();
 
-  // Indexes those files, or the nearest `max_bytes` of them.
-  void Fill(const Effort& effort, uint64_t max_bytes = UINT64_MAX);
+  // Indexes those files, or the nearest `max_bytes` of those that are `wanted`.
+  using Wanted = std::function<bool(const std::string& path, const FileNode& file)>;
+  void Fill(const Effort& effort, uint64_t max_bytes = UINT64_MAX, const Wanted& wanted = {});
 
   // Deletes the segments that are damaged anywhere.
   void Verify();

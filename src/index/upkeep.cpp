@@ -38,7 +38,8 @@ void TidyVectors(RepositoryStores& stores, const EmbedderChoice& choice,
                  const std::string& fingerprint) {
   std::shared_ptr<Meanings> meanings = stores.MeaningsOf(choice);
   if (!meanings) return;
-  const PrivacyNote note(stores.folder() / "cleaned" / ContentHash(meanings->embedder().identity()));
+  const PrivacyNote note(stores.folder() / "cleaned" /
+                         ContentHash(meanings->embedder()->identity()));
   const std::optional<std::string> noted = note.Read();
   if (!noted) note.Write(fingerprint);
   const bool is_clean = noted.value_or(fingerprint) == fingerprint;
@@ -56,7 +57,7 @@ void TidyVectors(RepositoryStores& stores, const EmbedderChoice& choice,
 
 }  // namespace
 
-void TidyIndex(RepositoryStores& stores, std::span<WorktreeIndex* const> worktrees,
+void TidyIndex(RepositoryStores& stores, std::span<const std::shared_ptr<WorktreeIndex>> worktrees,
                const Effort& effort) {
   const PrivacyNote shared_note(stores.folder() / "cleaned/segments");
   std::string newest = shared_note.Read().value_or(ContentHash(""));
@@ -64,7 +65,7 @@ void TidyIndex(RepositoryStores& stores, std::span<WorktreeIndex* const> worktre
   std::vector<SegmentLayer*> words;
   std::vector<std::pair<PrivacyNote, std::string>> new_notes;
   auto tidying = SegmentLayer::Tidying::kRoutine;
-  for (WorktreeIndex* const worktree : worktrees) {
+  for (const auto& worktree : worktrees) {
     if (!worktree->tree().latest()) return;
     grams.push_back(&worktree->grams());
     words.push_back(&worktree->words());
@@ -88,8 +89,9 @@ void TidyIndex(RepositoryStores& stores, std::span<WorktreeIndex* const> worktre
   for (const auto& [note, fingerprint] : new_notes) note.Write(fingerprint);
 
   // Only the segments tell which vectors are wanted.
-  if (std::ranges::any_of(words, [](SegmentLayer* layer) { return layer->MissingBytes() > 0; })) return;
-  for (WorktreeIndex* const worktree : worktrees) TidyVectors(stores, worktree->embedder(), newest);
+  if (std::ranges::any_of(words, [](SegmentLayer* layer) { return layer->MissingBytes() > 0; }))
+    return;
+  if (!worktrees.empty()) TidyVectors(stores, stores.wishes().current(), newest);
 }
 
 }  // namespace caret

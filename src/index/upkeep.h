@@ -8,7 +8,7 @@
 namespace caret {
 
 // `worktrees` are those that are in use. What only others have may be dropped, and made again.
-void TidyIndex(RepositoryStores& stores, std::span<WorktreeIndex* const> worktrees,
+void TidyIndex(RepositoryStores& stores, std::span<const std::shared_ptr<WorktreeIndex>> worktrees,
                const Effort& effort);
 
 }  // namespace caret

@@ -1,13 +1,17 @@
 #include "index/worktree_index.h"
 
+#include <set>
+
+#include "base/utf8.h"
 #include "index/grep/gram_index.h"
+#include "index/grep/grep.h"
 #include "index/index_folder.h"
 
 namespace caret {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using namespace std::chrono_literals;
+using namespace std::literals;
 
 // A question waits for this much source to be read, which takes some seconds.
 constexpr uint64_t kAwaitedBytes = 48 << 20;
@@ -15,9 +19,6 @@ constexpr uint64_t kAwaitedBytes = 48 << 20;
 constexpr uint64_t kFirstBytes = 8 << 20;
 // Less than this may be indexed twice, rather than make the background drop what it is doing.
 constexpr uint64_t kTrivialBytes = 1 << 20;
-// A search waits for this many chunks to be embedded, or for as many as take kAwaitedEmbedding.
-constexpr uint64_t kAwaitedChunks = 64;
-constexpr auto kAwaitedEmbedding = 500ms;
 // How often the background looks up from embedding, for new files and at the battery.
 constexpr auto kEmbeddingSlice = 10s;
 constexpr auto kRetryWait = 60s;
@@ -56,8 +57,11 @@ uint64_t BytesOnDisk(const Coverage& coverage) {
 WorktreeIndex::WorktreeIndex(std::filesystem::path root, WorktreeHost host)
     : root_(std::move(root)),
       host_(std::move(host)),
-      grams_(root_, host_.stores.grams(), [this] { return tree_.latest(); }, "Indexing for grep"),
-      words_(root_, host_.stores.words(), [this] { return tree_.latest(); }, "Indexing for search"),
+      grams_(
+          root_, host_.stores.grams(), [this] { return tree_.latest(); }, "Indexing for grep"),
+      words_(
+          root_, host_.stores.words(), [this] { return tree_.latest(); }, "Indexing for search"),
+      vectors_(root_, host_.stores, words_),
       searcher_(root_),
       tree_(root_, {.saved_tree = WorktreeFile(host_.stores.folder(), root_, "tree"),
                     .watch = host_.worker != nullptr,
@@ -66,11 +70,6 @@ WorktreeIndex::WorktreeIndex(std::filesystem::path root, WorktreeHost host)
 void WorktreeIndex::PrepareForWork() const {
   if (!host_.stores.exists()) ClaimIndexFolder(host_.stores.folder(), root_);
   if (host_.worker != nullptr) host_.worker->Wake();
-}
-
-EmbedderChoice WorktreeIndex::embedder() const {
-  const std::lock_guard lock(mutex_);
-  return embedder_;
 }
 
 Effort WorktreeIndex::EffortFor(const std::string& near, Progress& progress,
@@ -95,38 +94,47 @@ void WorktreeIndex::CompleteWords(const Effort& effort) {
   Complete(words_, effort);
 }
 
-void WorktreeIndex::FreshenWords(const Effort& effort) {
+bool WorktreeIndex::FreshenWords(const Effort& effort) {
   tree_.CatchUp(effort);
-  if (words_.MissingBytes() == 0) return;
+  if (words_.MissingBytes() == 0) return true;
   const auto turn = TakeTurn(freshen_turn_, effort.stop);
   const uint64_t missing = words_.MissingBytes();
   PrepareForWork();
-  if (missing <= kTrivialBytes) return words_.Fill(effort);
-  if (missing <= kAwaitedBytes || host_.worker == nullptr) return CompleteWords(effort);
-  if (missing >= tree_.latest()->indexed_bytes) {
-    const BackgroundWorker::Precedence precedence(host_.worker);
-    words_.Fill(effort, kFirstBytes);
+  if (missing <= kTrivialBytes) {
+    words_.Fill(effort);
+  } else if (missing <= kAwaitedBytes || host_.worker == nullptr) {
+    CompleteWords(effort);
+  } else {
+    if (missing >= tree_.latest()->indexed_bytes) {
+      const BackgroundWorker::Precedence precedence(host_.worker);
+      words_.Fill(effort, kFirstBytes);
+    }
+    words_.Fill(effort, kTrivialBytes, [this](const std::string&, const FileNode& file) {
+      return file.stamp.changed_ns >= opened_ns_;
+    });
+    return false;
   }
+  return true;
 }
 
-uint64_t WorktreeIndex::Embed(Meanings& meanings, const Effort& effort,
-                              Clock::time_point deadline) {
-  meanings.Embed(root_, words_.Read([&](const Coverage& words) { return meanings.Missing(words); }),
-                 effort, deadline);
-  return words_.Read([&](const Coverage& words) { return meanings.Count(words).missing(); });
-}
-
-void WorktreeIndex::FreshenVectors(Meanings& meanings, const Effort& effort) {
-  const uint64_t missing =
-      words_.Read([&](const Coverage& words) { return meanings.Count(words).missing(); });
-  if (missing == 0) return;
-  if (missing <= kAwaitedChunks || meanings.TimeFor(missing).value_or(1h) <= kAwaitedEmbedding) {
-    const auto turn = TakeTurn(freshen_turn_, effort.stop);
-    Embed(meanings, effort, Clock::time_point::max());
-  } else if (host_.worker == nullptr) {
-    Embed(meanings, effort, Clock::now() + kAwaitedEmbedding);
+// The files that hold a name are all that its definitions need.
+void WorktreeIndex::ReadFilesThatHold(const std::vector<std::string>& names, const Effort& effort) {
+  GrepRequest request{.root = root_,
+                      .query = {.fixed_strings = true, .whole_words = true},
+                      .options = {.number_lines = false, .max_lines_per_file = 1},
+                      .stop = effort.stop};
+  for (const std::string& name : names) {
+    const std::string word = name.substr(name.find_last_of(".:#") + 1);
+    if (!word.empty() && IsValidUtf8(word) && word.find_first_of("\n\0"sv) == std::string::npos) {
+      request.query.patterns.push_back(word);
+    }
   }
-  PrepareForWork();
+  if (request.query.patterns.empty()) return;
+  std::set<std::string> paths;
+  const std::shared_ptr<Index> unowned(std::shared_ptr<void>(), this);
+  for (FoundLine& line : GrepLines(request, unowned).lines) paths.insert(std::move(line.path));
+  words_.Fill(effort, kFirstBytes,
+              [&](const std::string& path, const FileNode&) { return paths.contains(path); });
 }
 
 IndexStatus WorktreeIndex::Update(const UpdateRequest& request, Progress& progress,
@@ -135,9 +143,9 @@ IndexStatus WorktreeIndex::Update(const UpdateRequest& request, Progress& progre
   const BackgroundWorker::Precedence precedence(host_.worker);
   const auto turn = TakeTurn(update_turn_, stop);
   ClaimIndexFolder(host_.stores.folder(), root_);
+  host_.stores.wishes().IndexWith(request.embedder);
   {
     const std::lock_guard lock(mutex_);
-    embedder_ = request.embedder;
     background_problem_.clear();
   }
   PrepareForWork();  // If this is interrupted, the background takes over.
@@ -149,7 +157,7 @@ IndexStatus WorktreeIndex::Update(const UpdateRequest& request, Progress& progre
   host_.tidy(effort);
   if (const auto meanings = host_.stores.MeaningsOf(request.embedder)) {
     for (int round = 0; round < kRounds; ++round) {
-      if (Embed(*meanings, effort, Clock::time_point::max()) == 0) break;
+      if (vectors_.Embed(*meanings, effort, Clock::time_point::max()) == 0) break;
       Complete(words_, effort);
     }
   }
@@ -195,39 +203,27 @@ IndexStatus WorktreeIndex::Status(const EmbedderChoice& embedder, const std::sto
 SearchResult WorktreeIndex::Search(const SearchQuery& query, Progress& progress,
                                    const std::stop_token& stop) {
   const Effort effort = EffortFor(query.near, progress, stop);
-  if (!query.embedder.name.empty()) {
-    const std::lock_guard lock(mutex_);
-    embedder_ = query.embedder;
-  }
+  host_.stores.wishes().SearchWith(query.embedder);
   return Healing([&] {
     FreshenWords(effort);
-    SearchResult result;
-    std::shared_ptr<Meanings> meanings;
-    std::vector<float> direction;
-    try {
-      meanings = host_.stores.MeaningsOf(query.embedder);
-      if (meanings) {
-        FreshenVectors(*meanings, effort);
-        direction = meanings->EmbedQuery(query.text, stop);
-      }
-    } catch (const DamagedSegment& damage) {
-      host_.stores.words().Drop(damage.path());
-      throw;
-    } catch (const Error& error) {
-      if (error.code() == Code::kInterrupted) throw;
-      result.embedding_problem = error.what();
-      meanings.reset();
-    }
-    words_.Read([&](const Coverage& words) {
-      const ChunkCount count = meanings ? meanings->Count(words) : ChunkCount{CountChunks(words)};
-      result.chunks = count.chunks;
-      result.embedded_chunks = count.embedded;
-      result.unread_files = words.uncovered().size();
-      const bool by_meaning = count.embedded > 0 && count.missing() == 0;
-      result.hits = searcher_.Search(words, query,
-                                     by_meaning ? meanings->Cosines(words, direction) : ChunkCosines());
+    const QueryMeaning meaning =
+        vectors_.Prepare(query, effort,
+                         host_.worker != nullptr ? VectorLayer::Rest::kLeftToBackground
+                                                 : VectorLayer::Rest::kBegunHere);
+    return words_.Read([&](const Coverage& words) {
+      const ChunkCount count =
+          meaning.meanings ? meaning.meanings->Count(words) : ChunkCount{CountChunks(words)};
+      if (meaning.meanings && count.missing() > 0) PrepareForWork();
+      const bool by_meaning = !meaning.vector.empty() && count.embedded > count.missing();
+      return SearchResult{
+          .hits = searcher_.Search(
+              words, query,
+              by_meaning ? meaning.meanings->Cosines(words, meaning.vector) : ChunkCosines()),
+          .chunks = count.chunks,
+          .embedded_chunks = by_meaning ? count.chunks : count.embedded,
+          .unread_files = words.uncovered().size(),
+          .embedding_problem = meaning.problem};
     });
-    return result;
   });
 }
 
@@ -235,7 +231,7 @@ std::vector<SymbolHit> WorktreeIndex::Definitions(const SymbolQuery& query, Prog
                                                   const std::stop_token& stop) {
   const Effort effort = EffortFor(query.near, progress, stop);
   return Healing([&] {
-    FreshenWords(effort);
+    if (!FreshenWords(effort)) ReadFilesThatHold(query.names, effort);
     return words_.Read([&](const Coverage& words) { return searcher_.Definitions(words, query); });
   });
 }
@@ -245,7 +241,13 @@ std::optional<std::vector<std::string>> WorktreeIndex::Candidates(const RegexQue
                                                                   const std::stop_token& stop) {
   Progress silent;
   const Effort effort = EffortFor(scope.folder, silent, stop);
-  if (host_.worker != nullptr && !tree_.latest()) return std::nullopt;
+  if (host_.worker != nullptr) {
+    const std::shared_ptr<FileTree> files = tree_.files();
+    if (!tree_.latest() || (files->watching() && !files->IsNearlyCurrent())) {
+      PrepareForWork();
+      return std::nullopt;
+    }
+  }
   tree_.CatchUp(effort);
   return Healing([&] {
     return grams_.Read([&](const Coverage& grams) {
@@ -256,13 +258,11 @@ std::optional<std::vector<std::string>> WorktreeIndex::Candidates(const RegexQue
 }
 
 BackgroundWorker::Again WorktreeIndex::EmbedInBackground(const Effort& effort) {
-  const auto meanings = host_.stores.MeaningsOf(embedder());
-  if (!meanings) return std::nullopt;
-  const uint64_t missing =
-      words_.Read([&](const Coverage& words) { return meanings->Count(words).missing(); });
+  const auto meanings = host_.stores.MeaningsOf(host_.stores.wishes().current());
+  const uint64_t missing = meanings ? vectors_.Missing(*meanings) : 0;
   if (missing == 0) return std::nullopt;
   if (host_.on_battery()) return kRetryWait;
-  const uint64_t left = Embed(*meanings, effort, Clock::now() + kEmbeddingSlice);
+  const uint64_t left = vectors_.Embed(*meanings, effort, Clock::now() + kEmbeddingSlice);
   if (left == 0) return std::nullopt;
   return left < missing ? 0s : kRetryWait;
 }
@@ -281,8 +281,7 @@ BackgroundWorker::Again WorktreeIndex::KeepUp(const std::stop_token& stop) {
     grams_.Fill(effort);
     words_.Fill(effort);
     again = EmbedInBackground(effort);
-  } catch (const DamagedSegment& damage) {
-    host_.stores.words().Drop(damage.path());
+  } catch (const DamagedSegment&) {
     host_.worker->Wake();
   } catch (const std::exception& error) {
     if (!stop.stop_requested()) problem = error.what();

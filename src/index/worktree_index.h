@@ -11,6 +11,7 @@
 #include "index/live_tree.h"
 #include "index/repository_stores.h"
 #include "index/segment_layer.h"
+#include "index/vector_layer.h"
 
 namespace caret {
 
@@ -47,17 +48,13 @@ class WorktreeIndex : public Index {
   LiveTree& tree() { return tree_; }
   SegmentLayer& grams() { return grams_; }
   SegmentLayer& words() { return words_; }
-  // The one that was last asked for.
-  EmbedderChoice embedder() const;
 
  private:
   Effort EffortFor(const std::string& near, Progress& progress, const std::stop_token& stop);
   void Complete(SegmentLayer& layer, const Effort& effort);
-  void FreshenWords(const Effort& effort);
-  // Returns how many chunks still lack a vector.
-  uint64_t Embed(Meanings& meanings, const Effort& effort,
-                 std::chrono::steady_clock::time_point deadline);
-  void FreshenVectors(Meanings& meanings, const Effort& effort);
+  // False if too much is missing to wait for. It then reads only what was saved since we began.
+  bool FreshenWords(const Effort& effort);
+  void ReadFilesThatHold(const std::vector<std::string>& names, const Effort& effort);
   BackgroundWorker::Again EmbedInBackground(const Effort& effort);
   // For a question that finds work to do. Only it brings back a folder that the user has deleted.
   void PrepareForWork() const;
@@ -66,13 +63,14 @@ class WorktreeIndex : public Index {
   WorktreeHost host_;
   SegmentLayer grams_;
   SegmentLayer words_;
+  VectorLayer vectors_;
   WordSearcher searcher_;
+  const int64_t opened_ns_ = StampClockNs();
   std::timed_mutex update_turn_;
   std::timed_mutex freshen_turn_;
 
   mutable std::mutex mutex_;
   std::string near_;
-  EmbedderChoice embedder_;
   std::string background_problem_;
 
   LiveTree tree_;

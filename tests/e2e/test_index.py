@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import socket
 import subprocess
 
 import pytest
@@ -34,6 +35,14 @@ def run(request, caret, tmp_path):
     run_with_env("daemon", "stop")
 
 
+@pytest.fixture
+def closed():
+    """A loopback address of ours where nothing listens."""
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{unheard.getsockname()[1]}"
+
+
 def objects(result):
     assert result.returncode == 0, result.stderr
     return [json.loads(line) for line in result.stdout.splitlines()]
@@ -48,9 +57,10 @@ def test_index_reports_what_it_holds_and_writes_nothing_into_the_repository(run,
     assert sorted(tmp_path.rglob("*")) == before
 
 
-def test_status_names_the_model_of_the_last_index(run):
+def test_status_names_the_last_model_that_worked(run, closed):
     model = "sentence-transformers/all-MiniLM-L6-v2"
-    objects(run("index", "--model", f"hf:{model}", "--json"))
+    objects(run("index", "--model", f"hf:{model}", "--quant", "none", "--json"))
+    assert run("index", "--model", "ollama:typo", more_env={"OLLAMA_HOST": closed}).returncode == 2
     run("daemon", "stop")
     [status] = objects(run("index", "--status", "--json"))
     assert status["model"] == model

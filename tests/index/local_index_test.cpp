@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/folder.h"
+#include "base/os/machine.h"
 #include "index/store/compaction.h"
 #include "support/support.h"
 
@@ -37,6 +38,7 @@ class CatEmbedder : public Embedder {
       passages_.emplace_back(texts[i]);
       policy = sched_getscheduler(0);
     }
+    if (after_batch) after_batch();
     return result;
   }
   std::vector<std::string> passages() {
@@ -44,6 +46,7 @@ class CatEmbedder : public Embedder {
     return passages_;
   }
 
+  std::function<void()> after_batch;
   std::atomic<bool> broken = false;
   std::atomic<int> policy = -1;
 
@@ -64,9 +67,11 @@ struct Indexing : testing::Test {
                                          [this] { return on_battery.load(); }});
     return index();
   }
-  Index& index() { return repository->Worktree(root.path()); }
+  Index& index() { return *repository->Worktree(root.path()); }
   fs::path Folder() const { return home.path() / "index/this"; }
-  IndexStatus Update(const EmbedderChoice& choice = {}) { return index().Update({choice}, silent, {}); }
+  IndexStatus Update(const EmbedderChoice& choice = {}) {
+    return index().Update({choice}, silent, {});
+  }
   SearchResult Search(const std::string& text, const EmbedderChoice& choice = {}) {
     return index().Search({.text = text, .embedder = choice}, silent, {});
   }
@@ -128,6 +133,7 @@ TEST_F(Indexing, DamageAnywhereIsMendedByTheNextQuestion) {
   for (int round = 0; round < 20; ++round) {
     Open(round % 2 == 0 ? Lifetime::kResident : Lifetime::kOneCommand);
     Update(cats);
+    const double score = Search("walrus", cats).hits.at(0).score;
     Settle();
     for (const fs::path& path : Stored()) {
       const uintmax_t size = fs::file_size(path);
@@ -142,6 +148,7 @@ TEST_F(Indexing, DamageAnywhereIsMendedByTheNextQuestion) {
     const SearchResult result = Search("walrus", cats);
     ASSERT_FALSE(result.hits.empty()) << round;
     EXPECT_EQ(result.hits[0].path, "a.py") << round;
+    EXPECT_NEAR(result.hits[0].score, score, 1e-6) << round;
     const auto candidates = index().Candidates({{"walrus"}}, {}, {});
     EXPECT_TRUE(!candidates || std::ranges::count(*candidates, "a.py") == 1) << round;
   }
@@ -150,10 +157,13 @@ TEST_F(Indexing, DamageAnywhereIsMendedByTheNextQuestion) {
 TEST_F(Indexing, SurvivesTheDeletionOfItsFolder) {
   root.Write("a.py", Function("walrus"));
   Open(Lifetime::kResident);
-  Update();
+  Update(cats);
   Settle();
   fs::remove_all(Folder());
   EXPECT_THAT(Found("walrus"), ElementsAre("a.py"));
+  Update(cats);
+  EXPECT_EQ(Stored(".vectors").size(), 1);
+  EXPECT_EQ(Stored("tree").size(), 1);
 }
 
 TEST_F(Indexing, ManySavesLeaveFewSegments) {
@@ -183,6 +193,52 @@ TEST_F(Indexing, AFileThatIsListedLaterLeavesTheDiskInAllItsVersions) {
   EXPECT_TRUE(IsStored("walrus"));
 }
 
+TEST_F(Indexing, TheUsersOwnListAlsoClearsTheDisk) {
+  root.Write("payroll.py", Function("secretname"));
+  Open();
+  Update();
+  ASSERT_TRUE(IsStored("secretname"));
+  home.Write("caretignore", "payroll.py\n");
+  Update();
+  EXPECT_FALSE(IsStored("secretname"));
+}
+
+TEST_F(Indexing, ANewWorktreeWithTheSameListsRebuildsNothing) {
+  const TempFolder other;
+  for (const TempFolder* folder : {&std::as_const(root), &other})
+    folder->Write(".cursorignore", "x\n");
+  Open();
+  for (const char* name : {"old", "new"}) {
+    root.Write("a.py", Function(name));
+    Update();
+  }
+  const std::vector<fs::path> segments = Stored(".segment");
+  repository->Worktree(other.path())->Update({}, silent, {});
+  EXPECT_EQ(Stored(".segment"), segments);
+}
+
+TEST_F(Indexing, LetsGoOfAWorktreeThatIsRemoved) {
+  Open(Lifetime::kResident);
+  const fs::path job = home.Write("job/a.py", Function("walrus")).parent_path();
+  const std::weak_ptr<Index> worktree = repository->Worktree(job);
+  Settle();
+  fs::remove_all(job);
+  Update();
+  Settle();
+  EXPECT_TRUE(worktree.expired());
+}
+
+TEST_F(Indexing, FindsADefinitionAndANewSaveBeforeALargeTreeIsRead) {
+  for (const char name : std::string("abcd")) {
+    root.Write(fmt::format("{}.txt", name), std::string(16 << 20, name));
+  }
+  root.Write("zz.py", Function("walrus"));
+  Open(Lifetime::kResident);
+  EXPECT_EQ(index().Definitions({{"walrus"}}, silent, {}).size(), 1);
+  root.Write("zzz.py", Function("pelican"));
+  EXPECT_THAT(Found("pelican"), ElementsAre("zzz.py"));
+}
+
 TEST_F(Indexing, FollowsTheFoldersOfTheSettings) {
   root.Write("pay/a.py", Function("walrus"));
   root.Write("shop/b.py", Function("walrus_too"));
@@ -202,7 +258,7 @@ TEST_F(Indexing, WorktreesShareWhatTheyHaveInCommon) {
   Open();
   Update(cats);
   const size_t segments = Stored(".segment").size();
-  EXPECT_EQ(repository->Worktree(other.path()).Update({cats}, silent, {}).embedded_chunks, 1);
+  EXPECT_EQ(repository->Worktree(other.path())->Update({cats}, silent, {}).embedded_chunks, 1);
   EXPECT_EQ(Stored(".segment").size(), segments);
   EXPECT_EQ(embedder->passages().size(), 1);
 }
@@ -243,6 +299,48 @@ TEST_F(Embedding, TheVectorsOfAFileThatIsListedLaterAreDropped) {
   Update(cats);
   EXPECT_EQ(VectorStore(Folder() / "vectors", "cats").rows(), 1);
   EXPECT_EQ(embedder->passages().size(), 2);
+}
+
+TEST_F(Embedding, AFileThatIsListedMeanwhileDoesNotReachTheModel) {
+  WriteFunctions("other", 64 * (DefaultThreadCount() + 2));
+  root.Write("zz.py", Function("salary"));
+  embedder->after_batch = [&] {
+    if (!fs::exists(root.path() / ".caretignore")) root.Write(".caretignore", "zz.py\n");
+  };
+  Open();
+  Update(cats);
+  EXPECT_THAT(embedder->passages(), testing::Each(testing::Not(HasSubstr("salary"))));
+}
+
+TEST_F(Embedding, OnlyAnIndexSendsLaterSavesToAServer) {
+  const EmbedderChoice server{.name = "cats", .url = "scripted"};
+  const auto save_reaches_the_model = [&](const std::string& name) {
+    Settle();
+    root.Write(name + ".py", Function(name));
+    index().Definitions({{name}}, silent, {});
+    Settle();
+    return testing::Value(embedder->passages(), testing::Contains(HasSubstr(name)));
+  };
+  WriteFunctions("other", 100);
+  Open(Lifetime::kResident);
+  Search("other", server);
+  EXPECT_FALSE(save_reaches_the_model("walrus"));
+  Update(server);
+  EXPECT_TRUE(save_reaches_the_model("pelican"));
+  const TempFolder other;
+  repository->Worktree(other.path())->Update({}, silent, {});
+  EXPECT_FALSE(save_reaches_the_model("ocelot"));
+}
+
+TEST_F(Embedding, AServerThatFailedIsNotAskedAgainAtOnce) {
+  const EmbedderChoice server{.name = "cats", .url = "scripted"};
+  root.Write("a.py", Function("walrus"));
+  Open();
+  embedder->broken = true;
+  Search("walrus", server);
+  embedder->broken = false;
+  EXPECT_THAT(Search("walrus", server).embedding_problem, HasSubstr("away"));
+  EXPECT_THAT(embedder->passages(), IsEmpty());
 }
 
 TEST_F(Embedding, FindsByMeaningWhatWordsCannot) {

@@ -17,7 +17,8 @@ void ExpectUses(std::string_view path, std::string text) {
 
 TEST(Occurrences, LeavesOutCommentsStringsAndLongerNames) {
   ExpectUses("a.py", "‸total = subtotal + totalé  # total\nprint('total', f'total {‸total}')\n");
-  ExpectUses("a.c", "#define SUM ‸total + 1\n/* total */ char* s = \"total\"; int n = p->‸total;\n");
+  ExpectUses("a.c",
+             "#define SUM ‸total + 1\n/* total */ char* s = \"total\"; int n = p->‸total;\n");
   ExpectUses("a.js", "const s = `total ${cart.‸total}`; // total\n/total/.test(‸total)");
   ExpectUses("a.rs", "/// The total.\nfn f() { println!(\"total\", ‸total); }\n");
   ExpectUses("a.go", "package p\nvar s = `total`\nvar n = ‸total\n");

@@ -116,7 +116,7 @@ class PagesIndex {
  public:
   PagesIndex(const fs::path& folder, Progress& progress, const std::stop_token& stop)
       : repository_(folder / "index", RepositoryIndex::Lifetime::kOneCommand),
-        index_(repository_.Worktree(fs::canonical(folder / "pages"))) {
+        index_(*repository_.Worktree(fs::canonical(folder / "pages"))) {
     index_.Update({}, progress, stop);
   }
 

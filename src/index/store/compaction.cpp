@@ -6,7 +6,9 @@
 namespace caret {
 
 std::vector<size_t> ChooseToRebuild(std::span<const SegmentUse> segments, uint64_t full_bytes) {
-  const auto dead_bytes = [&](size_t i) { return segments[i].total_bytes - segments[i].live_bytes; };
+  const auto dead_bytes = [&](size_t i) {
+    return segments[i].total_bytes - segments[i].live_bytes;
+  };
   std::vector<size_t> rest(segments.size());
   std::iota(rest.begin(), rest.end(), 0);
   uint64_t live = 0;

@@ -1,10 +1,10 @@
 // One immutable, memory-mapped file of an index. It covers some files' contents, by key and not by
 // path, so branches and worktrees share it.
 //
-// Layout, little-endian: the sections, each at a multiple of 64 bytes; the contents' keys and sizes;
-// a checksum for each block of all that; the sections' places; a trailer with the format's name and
-// version. A block is checked when it is first read, so opening costs little and damage is never
-// taken for an answer.
+// Layout, little-endian: the sections, each at a multiple of 64 bytes; the contents' keys and
+// sizes; a checksum for each block of all that; the sections' places; a trailer with the format's
+// name and version. A block is checked when it is first read, so opening costs little and damage is
+// never taken for an answer.
 #pragma once
 
 #include <atomic>

@@ -97,7 +97,8 @@ void SegmentStore::Sweep() {
   }
   // A version that is still installed beside this one keeps its folder by using it.
   for (const fs::path& path : ListFolder(folder_.parent_path())) {
-    if (path != folder_ && path.filename().native().starts_with(std::string(kind_.format.name) + '-') &&
+    if (path != folder_ &&
+        path.filename().native().starts_with(std::string(kind_.format.name) + '-') &&
         IsOlderThan(path, std::chrono::days(7))) {
       fs::remove_all(path, ignored);
     }

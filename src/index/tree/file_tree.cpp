@@ -77,7 +77,10 @@ class FileTree::Impl {
     const std::lock_guard saving(save_mutex_);
     std::unique_lock lock(mutex_);
     const Snapshot tree = current_;
-    if (options_.saved_tree.empty() || !tree || tree == saved_.lock()) return;
+    if (options_.saved_tree.empty() || !tree) return;
+    if (std::error_code unknown;
+        tree == saved_.lock() && std::filesystem::exists(options_.saved_tree, unknown))
+      return;
     lock.unlock();
     CreateFolders(options_.saved_tree.parent_path());
     AtomicFile file(options_.saved_tree, 0600);

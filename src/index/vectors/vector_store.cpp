@@ -103,6 +103,8 @@ class VectorStore::Impl {
   Impl& operator=(const Impl&) = delete;
   ~Impl() { delete open_.load(); }
 
+  const fs::path& path() const { return path_; }
+
   // Null while there is no sound file.
   OpenVectors* Open() {
     while (open_ == nullptr) {
@@ -258,6 +260,11 @@ uint64_t VectorStore::rows() const {
 uint64_t VectorStore::file_bytes() const {
   const OpenVectors* const vectors = impl_->Open();
   return vectors != nullptr ? vectors->file_bytes() : 0;
+}
+
+FileStamp VectorStore::stamp() const {
+  struct stat status{};
+  return stat(impl_->path().c_str(), &status) == 0 ? StampOf(status) : FileStamp();
 }
 
 int VectorStore::dimensions() const {

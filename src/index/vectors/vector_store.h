@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "base/digest.h"
+#include "base/file_stamp.h"
 
 namespace caret {
 
@@ -30,6 +31,8 @@ class VectorStore {
 
   uint64_t rows() const;
   uint64_t file_bytes() const;
+  // Of the file that now has our name; all 0 if there is none.
+  FileStamp stamp() const;
 
   // 0 until there is a row.
   int dimensions() const;

@@ -56,12 +56,14 @@ class Repository : public DaemonService {
         (!from.network.empty() && from.network != NetworkSettingsHash())) {
       return std::nullopt;
     }
-    Index& index = Worktree(from.root);
+    const std::shared_ptr<Index> held = Worktree(from.root);
+    Index& index = *held;
     const std::stop_token stop = caller.stop();
     if (method == kUpdate) {
       return ToBinary(index.Update(FromBinary<UpdateRequest>(question), caller, stop));
     }
-    if (method == kStatus) return ToBinary(index.Status(FromBinary<EmbedderChoice>(question), stop));
+    if (method == kStatus)
+      return ToBinary(index.Status(FromBinary<EmbedderChoice>(question), stop));
     if (method == kSearch) {
       return ToBinary(index.Search(FromBinary<SearchQuery>(question), caller, stop));
     }
@@ -87,10 +89,12 @@ class Repository : public DaemonService {
   }
 
  private:
-  Index& Worktree(const std::string& root) {
+  std::shared_ptr<Index> Worktree(const std::string& root) {
     {
       const std::scoped_lock lock(mutex_);
-      roots_.insert(root);
+      if (roots_.insert(root).second) {
+        std::erase_if(roots_, [](const std::string& known) { return IdentityOf(known).empty(); });
+      }
     }
     return index_.Worktree(root);
   }
@@ -189,9 +193,7 @@ std::shared_ptr<Index> IndexByRunningDaemon(DaemonAddress address, const fs::pat
 }
 
 std::shared_ptr<Index> IndexInProcess(const fs::path& root) {
-  const auto repository = std::make_shared<RepositoryIndex>(IndexFolderFor(root),
-                                                            RepositoryIndex::Lifetime::kOneCommand);
-  return {repository, &repository->Worktree(root)};
+  return OneCommandIndex(IndexFolderFor(root), root);
 }
 
 }  // namespace caret

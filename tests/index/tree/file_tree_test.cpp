@@ -66,8 +66,7 @@ TEST_F(Scanning, GivesEachFileItsStanding) {
 
 TEST_F(Scanning, RipgrepPrintsNothingForABinaryFile) {
   int count = 0;
-  for (const char* start : {"", "a", "a\n", "aa\n", "aaa\n", "\n\n\na\n",
-                            "\xEF\xBB\xBFz\n"}) {
+  for (const char* start : {"", "a", "a\n", "aa\n", "aaa\n", "\n\n\na\n", "\xEF\xBB\xBFz\n"}) {
     for (const size_t gap : {0, 1, 100, 7990, 9000, 70000}) {
       Write(std::to_string(count++), start + std::string(gap, 'a') + "\0a\n"s);
     }
