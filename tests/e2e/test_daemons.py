@@ -167,8 +167,8 @@ def test_too_few_watches_lose_nothing(caret_binary, daemons, finds, repo, start,
     _, errors = index.communicate()
     assert index.returncode == 0, errors
     (daemon,) = daemons()
-    for number in (0, 9, 19):
-        finds(f"part{number}/new.py", "walrus" + "x" * number + "z")
+    for number, word in [(0, "walrus"), (9, "pelican"), (19, "ocelot")]:
+        finds(f"part{number}/new.py", word)
     assert [each.pid for each in daemons()] == [daemon.pid]
 
 

@@ -72,7 +72,7 @@ class OpenVectors {
     Generation* newest = newest_;
     while (newest == nullptr || newest->view.capacity() < rows) {
       const uint64_t capacity = std::max(kLeastCapacity, newest ? 2 * rows : rows + rows / 4);
-      std::unique_ptr<Generation> larger(new Generation{{file_, path_, layout_, capacity}, newest});
+      auto larger = std::make_unique<Generation>(*this, capacity, newest);
       if (!newest_.compare_exchange_strong(newest, larger.get())) continue;
       if (newest != nullptr) AdviseDone(newest->view.bytes());
       newest = larger.release();
@@ -82,6 +82,9 @@ class OpenVectors {
 
  private:
   struct Generation {
+    Generation(const OpenVectors& of, uint64_t capacity, Generation* outgrown)
+        : view(of.file_, of.path_, of.layout_, capacity), older(outgrown) {}
+
     VectorView view;
     Generation* older;
   };
