@@ -40,6 +40,7 @@ struct Grammar {
   // Nodes other than functions whose variables are local.
   std::string_view closures;
   bool has_docstrings = false;
+  bool has_preprocessor = false;
 };
 
 // Whether `word` is in a list parted by spaces.

@@ -89,7 +89,8 @@ constexpr Grammar CFamily(const TSLanguage* (*load)()) {
           .definitions = kCRules,
           .wrappers = "template_declaration friend_declaration linkage_specification",
           .decorators = "template template_parameter_list requires_clause attribute_declaration",
-          .closures = "compound_statement"};
+          .closures = "compound_statement",
+          .has_preprocessor = true};
 }
 constexpr Grammar kC = CFamily(tree_sitter_c);
 constexpr Grammar kCpp = CFamily(tree_sitter_cpp);

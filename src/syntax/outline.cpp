@@ -3,6 +3,7 @@
 // decorators that it has met since the last token of code.
 #include <algorithm>
 
+#include "syntax/annotations.h"
 #include "syntax/grammar.h"
 #include "syntax/naming.h"
 #include "syntax/syntax.h"
@@ -166,6 +167,14 @@ class Outliner {
     return node;
   }
 
+  std::string ScopeIn(const Definition* parent, const Rule& rule) const {
+    if (!parent) return file_scope_;
+    // `struct S {} s;` and `typedef struct S {} T;` declare S beside the other name, not within it.
+    const bool is_beside =
+        rule.when == When::kWithBody && (parent->kind == kVariable || parent->kind == kType);
+    return Qualified(parent->scope, is_beside ? "" : parent->name);
+  }
+
   std::optional<Definition> Define(const Rule& rule, const Step& step) {
     TSNode owner = step.node;  // Of the body.
     const Rule* value = nullptr;
@@ -191,9 +200,7 @@ class Outliner {
     if (definition.kind == kFunction && (HasMethods(step.parent) || !name.qualifier.empty())) {
       definition.kind = kMethod;
     }
-    definition.scope =
-        Qualified(step.parent ? Qualified(step.parent->scope, step.parent->name) : file_scope_,
-                  name.qualifier);
+    definition.scope = Qualified(ScopeIn(step.parent, rule), name.qualifier);
     definition.has_body = Exists(body) || value;
     SetExtents(outermost, body, definition);
     definition.signature = Signature(definition.code.begin_byte, owner, body, text_);
@@ -236,7 +243,9 @@ class Outliner {
 
 std::optional<std::vector<Definition>> Outline(const Language& language, std::string_view text,
                                                const ParseLimits& limits) {
-  const Tree tree = Parse(language, text, limits);
+  const Tree tree = language.grammar->has_preprocessor && text.size() <= limits.max_bytes
+                        ? Parse(language, WithoutAnnotations(text), limits)
+                        : Parse(language, text, limits);
   if (!tree) return std::nullopt;
   return Outliner(*language.grammar, text).Run(ts_tree_root_node(tree.get()));
 }

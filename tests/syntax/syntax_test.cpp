@@ -176,6 +176,70 @@ function name 6,7,7-11: static char * name(void)
 )");
 }
 
+// Damaged copies of `text` must be safe too.
+std::string PrintedOutline(std::string_view path, std::string_view text) {
+  for (size_t size = 0; size < text.size(); ++size) {
+    const std::string cut(text.substr(0, size));
+    ExpectWithin(Outline(LanguageOf(path), cut).value(), cut);
+  }
+  std::string printed = "\n";
+  Print(Outline(LanguageOf(path), text).value(), printed);
+  return printed;
+}
+
+TEST(Outline, LooksPastTheMacrosInACDeclaration) {
+  EXPECT_EQ(PrintedOutline("a.c", R"(
+__BEGIN_DECLS
+
+/* Allocates. */
+static __always_inline __alloc_size(1) void *take(size_t size) { return 0; }
+void *__take(size_t size) __assume_aligned __alloc_size(1);
+/* Prints. */
+__printf(1, 2)
+asmlinkage int say(const char __user *format, ...) __releases(lock) {}
+struct page *__init first(void) {}
+int limit __read_mostly = 1;
+struct inode { void __iomem *base; } __randomize_layout;
+typedef struct pair { int a; } __packed pair_t;
+typedef struct { int b; } __id_t;
+struct one { int c; } only __aligned(8);
+)"),
+            R"(
+function take 3,4,4-4: static __always_inline __alloc_size(1) void *take(size_t size)
+function __take 5,5,5-5: void *__take(size_t size) __assume_aligned __alloc_size(1)
+function say 6,7,7-8: __printf(1, 2) asmlinkage int say(const char __user *format, ...)
+function first 9,9,9-9: struct page *__init first(void)
+variable limit 10,10,10-10: int limit __read_mostly = 1
+class inode 11,11,11-11: struct inode
+variable inode.base 11,11,11-11: void __iomem *base
+type pair_t 12,12,12-12: typedef struct pair { int a; } __packed pair_t
+class pair 12,12,12-12: struct pair
+variable pair.a 12,12,12-12: int a
+type __id_t 13,13,13-13: typedef struct { int b; } __id_t
+variable __id_t.b 13,13,13-13: int b
+variable only 14,14,14-14: struct one { int c; } only __aligned(8)
+class one 14,14,14-14: struct one
+variable one.c 14,14,14-14: int c
+)");
+}
+
+TEST(Outline, LooksPastTheMacrosInACppDeclaration) {
+  EXPECT_EQ(PrintedOutline("a.cpp", R"(
+class LIB_API Widget final : public Base {
+  Q_OBJECT
+
+ public:
+  NODISCARD std::vector<int> sizes() const LOCKS_EXCLUDED(mutex_) { return {}; }
+  alignas(8) int count_ GUARDED_BY(mutex_);
+};
+)"),
+            R"(
+class Widget 1,1,1-7: class LIB_API Widget final : public Base
+method Widget.sizes 5,5,5-5: NODISCARD std::vector<int> sizes() const
+variable Widget.count_ 6,6,6-6: alignas(8) int count_ GUARDED_BY(mutex_)
+)");
+}
+
 TEST(Outline, Cpp) {
   ExpectOutline("a.cpp", R"(
 namespace a {
