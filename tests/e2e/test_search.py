@@ -75,3 +75,18 @@ def test_keeps_a_file_from_driving_the_terminal(search, tmp_path):
     assert lines[0] == "odd?name.txt:1"
     assert "zebra" in lines[1]
     assert "\x1b" not in lines[1]
+
+
+def test_a_binary_file_that_starts_with_a_newline_is_not_searched(search, tmp_path):
+    (tmp_path / "tokens.model").write_bytes(b"\n\x0e\n\x05<unk>\0\0" + b"\n\x0bzebra\x15\0" * 300)
+    (tmp_path / "wide.txt").write_text("a zebra\n", encoding="utf-16")
+    assert [hit["path"] for hit in hits(search("--json", "zebra"))] == ["wide.txt"]
+
+
+def test_an_unnamed_namespace_adds_nothing_to_a_name(search, tmp_path):
+    (tmp_path / "a.cpp").write_text(
+        "namespace zoo {\nnamespace {\n// A zebra.\n\nint Feed(int zebra) {\n"
+        + "  zebra += 1;\n" * 30
+        + "}\n}\n}\n"
+    )
+    assert {hit["name"] for hit in hits(search("--json", "zebra"))} == {"zoo", "zoo.Feed"}

@@ -14,6 +14,8 @@
 namespace caret {
 namespace {
 
+constexpr size_t kBinaryProbeBytes = 8'000;
+
 std::string_view AsLabel(std::string_view text) {
   text = text.substr(0, std::min(text.find('\0'), kMaxLabelBytes));
   return text.substr(0, text.size() - IncompleteUtf8Suffix(text));
@@ -61,7 +63,9 @@ class WordBuilder final : public SegmentBuilder {
  public:
   void Add(std::string_view file_name, std::string_view bytes) override {
     std::string storage;
-    const std::string_view text = CleanText(bytes, storage);
+    std::string_view text = CleanText(bytes, storage);
+    // The tree keeps binary files that start with a short line, since grep searches that.
+    if (text.substr(0, kBinaryProbeBytes).find('\0') != text.npos) text = text.substr(0, 0);
     const FileSurvey survey = SurveyFile(file_name, text);
     std::vector<const Definition*> definitions;
     if (survey.sort == TextSort::kCode) Flatten(survey.outline, definitions);
@@ -263,7 +267,7 @@ class WordBuilder final : public SegmentBuilder {
 }  // namespace
 
 const SegmentKind& WordSegmentKind() {
-  static constexpr SegmentKind kKind = {.format = {"words", 3},
+  static constexpr SegmentKind kKind = {.format = {"words", 4},
                                         .source_bytes = uint64_t{24} << 20,
                                         .make_builder = []() -> std::unique_ptr<SegmentBuilder> {
                                           return std::make_unique<WordBuilder>();
