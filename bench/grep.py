@@ -2,6 +2,8 @@
 
     bench/grep.py TREE --rg PATH
 
+It also times the building of the index, `caret search` by words, and how soon a save is found.
+
 Each time is of the whole process, with its output read from a pipe and the files in the page cache:
 the median of runs that alternate between the two. Besides the chosen patterns, some are drawn from
 the tree by a seed, so that nothing can have been tuned on them.
@@ -16,6 +18,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import zlib
 from pathlib import Path
@@ -53,7 +56,22 @@ UNSELECTIVE = [
     [r"\p{Greek}"],
     [r"^.{200,}$"],
     ["-i", "alpha|bravo|charlie|delta|echo|foxtrot|golf|hotel|india|juliet"],
+    ["-o", "-g", "*.rst", r"\w+"],
     ["--hidden", "PM_RESUME"],
+]
+QUESTIONS = [
+    "kmalloc",
+    "struct inode",
+    "tcp_v4_connect",
+    "where is the next task to run picked",
+    "how are dirty pages written back to disk",
+    "Out of memory: Killed process",
+    "usb device descriptor read error",
+    "ext4 journal commit",
+    "spin_lock_irqsave(&dev->lock, flags);",
+    "return the error if the device is not set",
+    "parse the kernel command line",
+    "allocate a dma buffer for the receive ring of a network driver and map it for the device",
 ]
 
 
@@ -65,7 +83,9 @@ class Bench:
         self.grep = [*self.caret, "grep", *(["--no-index"] if arguments.no_index else [])]
         self.rg = [arguments.rg, "--no-config", "-n", "--no-heading"]
         self.env = {**os.environ, "CARET_HOME": home, "CARET_DAEMON_IDLE": "60"}
+        self.search = [*self.caret, "search", "--model", "none"]
         self.disagreements = 0
+        self.peak_bytes = {"RssAnon": 0, "VmHWM": 0}
 
     def start(self, command: list[str]) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
@@ -124,38 +144,74 @@ class Bench:
 
     def status(self) -> dict[str, int]:
         status: dict[str, int] = json.loads(
-            self.output([*self.caret, "index", "--status", "--json"])
+            self.output([*self.caret, "index", "--status", "--json", "--model", "none"])
         )
         return status
 
+    def watch_memory(self, done: threading.Event) -> None:
+        """The kernel keeps no peak of anonymous memory, so it is sampled."""
+        daemons = self.output([*self.caret, "daemon", "status", "--json"]).splitlines()
+        states = [Path(f"/proc/{json.loads(line)['pid']}/status") for line in daemons]
+        is_last = False
+        while not is_last:
+            is_last = done.wait(0.05)
+            for state in map(Path.read_text, states):
+                for key, peak in self.peak_bytes.items():
+                    self.peak_bytes[key] = max(
+                        peak, 1024 * int(state.split(f"{key}:")[1].split()[0])
+                    )
+
     def build_index(self) -> None:
         began = time.perf_counter()
-        with self.start([*self.caret, "index", "--model", "none"]):
-            while (status := self.status())["files"] == 0 or status["files_without_grams"] > 0:
-                time.sleep(0.25)
-            print(
-                f"Grep is ready after {time.perf_counter() - began:.1f} s. N-grams take "
-                f"{status['gram_bytes'] / 1e6:.0f} MB, "
-                f"{status['gram_bytes'] / status['source_bytes']:.1%} of the source. "
-                f"The daemon's peak memory so far is {self.daemon_peak_bytes() / 1e6:.0f} MB.",
-                flush=True,
-            )
+        done = threading.Event()
+        watcher = threading.Thread(target=self.watch_memory, args=[done], daemon=True)
+        with self.start([*self.caret, "index", "--model", "none"]) as process:
+            status = self.status()
+            watcher.start()
+            while status["files"] == 0 or status["files_without_grams"] > 0:
+                time.sleep(0.5)
+                status = self.status()
+            print(f"Grep is ready after {time.perf_counter() - began:.1f} s.", flush=True)
+            process.communicate()
+        print(f"Words are ready after {time.perf_counter() - began:.1f} s.")
+        done.set()
+        watcher.join()
+        status = self.status()
+        source = status["source_bytes"]
+        print(f"{status['files']:,} files, {source / 1e6:.0f} MB, {status['chunks']:,} chunks.")
+        for title, size in (("N-grams", status["gram_bytes"]), ("Words", status["word_bytes"])):
+            print(f"{title} take {size / 1e6:.0f} MB, {size / source:.1%} of the source.")
+        print(
+            f"The daemon's peak memory is {self.peak_bytes['VmHWM'] / 1e6:.0f} MB, "
+            f"and that without mapped files {self.peak_bytes['RssAnon'] / 1e6:.0f} MB.",
+            flush=True,
+        )
 
-    def daemon_peak_bytes(self) -> int:
-        daemons = self.output([*self.caret, "daemon", "status", "--json"]).splitlines()
-        states = (Path(f"/proc/{json.loads(line)['pid']}/status").read_text() for line in daemons)
-        return 1024 * max(int(state.split("VmHWM:")[1].split()[0]) for state in states)
+    def time_questions(self) -> None:
+        print(f"\nThe first search takes {self.seconds([*self.search, 'first']) * 1e3:.0f} ms.")
+        print("\n| search | caret |\n|---|--:|")
+        times = []
+        for question in QUESTIONS:
+            command = [*self.search, question]
+            self.disagreements += not self.output(command)
+            times.append(statistics.median(self.seconds(command) for _ in range(5)) * 1e3)
+            print(f"| `{question[:60]}` | {times[-1]:.1f} ms |")
+        print(f"\nMedian {statistics.median(times):.1f} ms, most {max(times):.1f} ms.", flush=True)
 
-    def time_saves(self) -> None:
+    def time_saves(self, finder: list[str]) -> None:
         times = []
         with tempfile.NamedTemporaryFile("w", dir=self.tree, suffix=".c") as file:
             for number in range(20):
+                name = f"freshly_saved_{number}_name"
                 began = time.perf_counter()
-                print(f"int freshly_saved_{number}_name;", file=file, flush=True)
-                self.disagreements += not self.output([*self.grep, f"freshly_saved_{number}_name"])
+                print(f"int {name};", file=file, flush=True)
+                self.disagreements += name.encode() not in self.output([*finder, name])
                 times.append((time.perf_counter() - began) * 1e3)
+                time.sleep(0.1)
         print(
-            f"\nSave to found: median {statistics.median(times):.1f} ms, most {max(times):.1f} ms."
+            f"\nSaved until {finder[1]} finds it: median {statistics.median(times):.1f} ms, "
+            f"most {max(times):.1f} ms.",
+            flush=True,
         )
 
 
@@ -168,7 +224,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--no-index", action="store_true", help="time the scan alone")
-    parts = ["selective", "drawn", "unselective", "saves"]
+    parts = ["search", "saves", "selective", "drawn", "unselective"]
     parser.add_argument(
         "--only", nargs="*", choices=parts, default=parts, help="saves write to TREE"
     )
@@ -178,6 +234,11 @@ def main() -> int:
         try:
             if not arguments.no_index:
                 bench.build_index()
+            if "search" in arguments.only and not arguments.no_index:
+                bench.time_questions()
+            if "saves" in arguments.only and not arguments.no_index:
+                bench.time_saves(bench.grep)
+                bench.time_saves(bench.search)
             names = bench.draw_names(arguments.seed, 310)
             if "selective" in arguments.only:
                 bench.compare("selective", SELECTIVE)
@@ -188,8 +249,6 @@ def main() -> int:
             if "unselective" in arguments.only:
                 many = [["|".join(name[:6] for name in names[:size])] for size in (30, 300)]
                 bench.compare("unselective", UNSELECTIVE + many)
-            if "saves" in arguments.only:
-                bench.time_saves()
         finally:
             if not arguments.no_index:
                 bench.output([*bench.caret, "daemon", "stop"])
