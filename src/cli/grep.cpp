@@ -23,8 +23,10 @@ std::string FromRoot(const fs::path& root, const fs::path& absolute) {
   return relative == "." ? "" : relative;
 }
 
-// Links to folders are followed. A file keeps its own name, which may be what makes it private.
-std::string StartFor(const Workspace& workspace, const std::string& typed) {
+// Links to folders are followed. A file keeps its own name, which may be what makes it private, and
+// so does a link within the workspace if there are globs, which go by the path as it was typed.
+std::string StartFor(const Workspace& workspace, const FilterOptions& filter,
+                     const std::string& typed) {
   if (typed == "-") return std::string(kStandardInputPath);
   if (typed.empty()) throw Error(Code::kBadInput, "a path is empty; write . for this folder");
   const fs::path path = workspace.folder() / typed;
@@ -32,7 +34,13 @@ std::string StartFor(const Workspace& workspace, const std::string& typed) {
   const fs::path real = fs::is_directory(path, failure)
                             ? fs::canonical(path, failure)
                             : fs::canonical(path.parent_path(), failure) / path.filename();
-  return FromRoot(workspace.root(), failure ? path : real);
+  if (failure) return FromRoot(workspace.root(), path);
+  if (!filter.globs.empty() || !filter.caseless_globs.empty()) {
+    const fs::path plain = (path / "").lexically_normal().parent_path();
+    const std::string spelled = FromRoot(workspace.root(), plain);
+    if (!spelled.starts_with('/') && fs::equivalent(plain, real, failure)) return spelled;
+  }
+  return FromRoot(workspace.root(), real);
 }
 
 class GrepCommand {
@@ -43,7 +51,10 @@ class GrepCommand {
     request.root = workspace.root();
     request.filter.folder = FromRoot(workspace.root(), workspace.folder());
     request.stop = InterruptToken();
-    for (const std::string& path : flags_.paths) request.paths.push_back(StartFor(workspace, path));
+    request.output = STDOUT_FILENO;
+    for (const std::string& path : flags_.paths) {
+      request.paths.push_back(StartFor(workspace, request.filter, path));
+    }
     if (request.paths.empty()) request.paths = {request.filter.folder};
     std::error_code ignored;
     flags_.with_path = flags_.with_path.value_or(flags_.paths.size() != 1 ||
@@ -135,8 +146,8 @@ class GrepCommand {
     bool has_failed = false;
     for (const WalkProblem& problem : report.problems) {
       has_failed |= problem.kind != WalkProblem::Kind::kBadRule;
-      if (!flags_.no_messages)
-        WriteToStandardError(StripControls("caret: " + problem.message + '\n'));
+      if (flags_.no_messages) continue;
+      WriteToStandardError(StripControls("caret: " + problem.message + '\n'));
     }
     return has_failed;
   }

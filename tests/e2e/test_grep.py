@@ -121,3 +121,31 @@ def test_a_terminal_gets_headings_and_colour_but_no_controls(caret_binary, caret
     assert shown == (
         b"\x1b[35ma[2J?b\x1b[0m\r\n\x1b[32m1\x1b[0m:say ]0;title\x1b[1;31mhello\x1b[0m\r\n"
     )
+
+
+def test_the_file_that_takes_the_output_is_not_searched(caret_binary, caret_env, tmp_path):
+    def append_to_out(*paths):
+        with (tmp_path / "out").open("a") as out:
+            command = [caret_binary, "grep", "--no-index", "needle", *paths]
+            return subprocess.run(command, cwd=tmp_path, env=caret_env, stdout=out).returncode
+
+    (tmp_path / "f").write_text("needle\n")
+    assert [append_to_out("f", "out"), append_to_out(), append_to_out("f", "out")] == [0, 0, 2]
+    assert (tmp_path / "out").read_text() == "f:1:needle\n" * 3
+
+
+def test_globs_go_by_the_path_as_it_was_typed(grep, tmp_path):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "real/f").write_text("needle\n")
+    (tmp_path / "link").symlink_to("real")
+    for typed in ("link", "link/"):
+        assert grep("-g", "link/**", "needle", typed).stdout == "link/f:1:needle\n"
+    assert grep("-g", "real/**", "needle", "link").stdout == ""
+
+
+def test_a_nul_in_the_pattern_needs_text_mode(grep, tmp_path):
+    (tmp_path / "f").write_bytes(b"a\0b\n")
+    refused = grep(r"a\x00")
+    assert (refused.returncode, "-a" in refused.stderr) == (2, True)
+    assert grep("-ac", r"a\x00").stdout == "f:1\n"
+    assert grep(r"[\x00-\x08]").returncode == 1

@@ -1,6 +1,9 @@
 #include "index/grep/gram_index.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
+#include <cerrno>
 
 #include "index/grep/gram_query.h"
 #include "workspace/ignore/walk.h"
@@ -32,9 +35,15 @@ std::vector<std::string> ListedCandidates(const Coverage& coverage, const GramQu
   return paths;
 }
 
-// Adds to the walk what the snapshot skipped beneath `folder`, if the filter may want it. `path` is
-// the folder's, empty or with a slash at its end, and is left as it was.
-void MeetSkipped(const FolderNode& folder, std::string& path, WalkRequest& walk) {
+bool IsLocked(const std::filesystem::path& folder) {
+  return !Descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) && errno == EACCES;
+}
+
+// Adds to the walk what the snapshot skipped beneath `folder`, if the filter may want it, and to
+// `locked` the folders that a walk would fail to enter. `path` is the folder's, empty or with a
+// slash at its end, and is left as it was.
+void MeetSkipped(const FolderNode& folder, std::string& path, WalkRequest& walk,
+                 std::vector<std::string>& locked) {
   const size_t length = path.size();
   const auto meet = [&](const std::string& name, EntryKind kind) {
     path += name;
@@ -44,14 +53,17 @@ void MeetSkipped(const FolderNode& folder, std::string& path, WalkRequest& walk)
   for (const FileNode& file : folder.files) {
     if (file.standing == FileStanding::kSkipped) meet(file.name, EntryKind::kFile);
   }
-  for (const std::string& name : folder.skipped_folders) meet(name, EntryKind::kFolder);
-  for (const std::string& name : folder.unread_folders) {
-    if (!walk.filter.MayBringIn(path + name, EntryKind::kFolder)) walk.met.push_back(path + name);
+  for (const std::string& name : folder.skipped_folders) {
+    if (!std::ranges::binary_search(folder.unread_folders, name)) {
+      meet(name, EntryKind::kFolder);
+    } else if (walk.filter.Admits(path + name, EntryKind::kFolder, Listed::kExcepted)) {
+      (IsLocked(walk.root / (path + name)) ? locked : walk.met).push_back(path + name);
+    }
   }
   for (const Snapshot& child : folder.folders) {
     path += child->name;
     if (walk.filter.Admits(path, EntryKind::kFolder, Listed::kExcepted)) {
-      MeetSkipped(*child, path += '/', walk);
+      MeetSkipped(*child, path += '/', walk, locked);
     }
     path.resize(length);
   }
@@ -78,11 +90,13 @@ std::optional<std::vector<std::string>> FindCandidates(const std::filesystem::pa
                                          .hidden = scope.hidden})};
   const std::vector<std::string> starts =
       scope.under.empty() ? std::vector<std::string>(1) : scope.under;
-  std::vector<std::string> named;
+  std::vector<std::string> named;  // Or locked: whoever opens the candidates then tells of them.
   for (const std::string& start : starts) {
     if (const FolderNode* folder = FindFolder(coverage.tree(), start)) {
       std::string path = start.empty() ? start : start + '/';
-      if (walk.filter.widens() || folder->has_unread_folders) MeetSkipped(*folder, path, walk);
+      if (walk.filter.widens() || folder->has_unread_folders) {
+        MeetSkipped(*folder, path, walk, named);
+      }
     } else if (FindFile(coverage.tree(), start) != nullptr) {
       named.push_back(start);
     } else {
@@ -96,7 +110,11 @@ std::optional<std::vector<std::string>> FindCandidates(const std::filesystem::pa
         starts, [&](const std::string& start) { return walk.filter.AdmitsListed(path, start); });
   });
   paths.insert(paths.end(), named.begin(), named.end());
-  if (!walk.met.empty()) std::ranges::move(ListFiles(walk), std::back_inserter(paths));
+  std::vector<WalkProblem> problems;
+  if (!walk.met.empty()) std::ranges::move(ListFiles(walk, &problems), std::back_inserter(paths));
+  if (std::ranges::count(problems, WalkProblem::Kind::kUnreadable, &WalkProblem::kind) > 0) {
+    return std::nullopt;  // Only a walk of the caller's own can tell of it.
+  }
   if (starts.size() > 1 || !named.empty()) {
     std::ranges::sort(paths);
     paths.erase(std::unique(paths.begin(), paths.end()), paths.end());

@@ -21,9 +21,30 @@ namespace {
 constexpr size_t kFilesPerThread = 4;   // Fewer are not worth starting one for.
 constexpr size_t kMaxMappedFiles = 10;  // ripgrep maps so many named files, and reads any more.
 
+bool IsChar(const RegexNode& node) { return node.kind == RegexNode::Kind::kChar; }
+
+// A choice among single characters counts as a class, as it does for ripgrep.
+bool SpellsNul(const RegexNode& node) {
+  if (node.kind == RegexNode::Kind::kChoice && std::ranges::all_of(node.children, IsChar)) {
+    return std::ranges::all_of(node.children, SpellsNul);
+  }
+  return node.set == CharSet(0, 0) || std::ranges::any_of(node.children, SpellsNul);
+}
+
 RegexNode RegexOf(const GrepRequest& request) {
   RegexNode regex = ParseRegex(request.query);
+  if (!request.options.binary_as_text && SpellsNul(regex)) {
+    throw Error(Code::kBadInput,
+                "the pattern holds a NUL, which marks a file as binary and so cannot match; add -a "
+                "to search binary files as text");
+  }
   return request.options.whole_lines ? WholeLineRegex(std::move(regex)) : std::move(regex);
+}
+
+std::optional<struct stat> RegularStatus(int descriptor) {
+  struct stat status{};
+  if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return status;
 }
 
 // The rest of `path`, if it lies beneath `folder`.
@@ -38,6 +59,7 @@ class Search {
   Search(const GrepRequest& request, const std::function<GrepSink&()>& sink_for)
       : request_(request),
         sink_for_(sink_for),
+        output_(RegularStatus(request.output)),
         regex_(RegexOf(request), ByteScanFor(ChosenIsa())),
         paths_(request.paths.empty() ? std::vector<std::string>(1) : request.paths),
         walk_{.root = request.root,
@@ -156,12 +178,22 @@ class Search {
          {.path = path, .start = start, .is_stream = true});
   }
 
+  bool IsOutput(const Descriptor& opened) const {
+    if (!output_) return false;
+    const std::optional<struct stat> status = RegularStatus(opened.get());
+    return status && status->st_ino == output_->st_ino && status->st_dev == output_->st_dev;
+  }
+
   // If `opened` is empty, errno says why.
   void Scan(int thread, const Descriptor& opened, const GrepFile& file) {
     const bool is_named = file.below.empty();
     try {
       if (!opened && !is_named && (errno == ENOENT || errno == ELOOP)) return;  // It has just gone.
       if (!opened) throw SystemError("open", file.path);
+      if (IsOutput(opened)) {
+        if (!is_named || output_->st_size == 0) return;
+        throw Error(Code::kIo, "cannot search {}: it is also the output", file.path);
+      }
       std::unique_ptr<FileScanner>& scanner = scanners_[thread];
       if (!scanner) {
         const std::scoped_lock lock(mutex_);
@@ -180,6 +212,7 @@ class Search {
 
   const GrepRequest& request_;
   const std::function<GrepSink&()>& sink_for_;
+  const std::optional<struct stat> output_;  // As it was at the start.
   const PreparedRegex regex_;
   const std::vector<std::string> paths_;
   std::stop_source ended_;

@@ -44,6 +44,7 @@ struct GrepRequest {
   RegexQuery query;
   GrepOptions options;
   int threads = 0;  // As for a walk.
+  int output = -1;  // The descriptor that the lines go to. If it is a file, that is not searched.
   std::stop_token stop;
 };
 

@@ -135,6 +135,24 @@ TEST(Prefilter, LosesNoLineWhenItGivesUp) {
   EXPECT_EQ(MatchingLines({.patterns = {"zqzqzq?ze|zqzqzx"}}, text).size(), 30);
 }
 
+TEST(MatchProperty, ARunPatternFindsWhatThePlainWayDoes) {
+  std::mt19937 random(1);
+  for (const char* pattern : {R"(\w+)", "a[ab]{2,}", "[ab]{2}c?", "ab{1,2}", R"(a\S*)", ".{3}"}) {
+    const RegexNode regex = ParseRegex({.patterns = {pattern}});
+    const RegexProgram program(regex);
+    PikeVm plain(program);
+    const RunPattern run = RunPattern::For(regex).value();
+    for (std::string line; line.size() < 60; line += "aabbc "[random() % 6]) {
+      for (size_t from = 0; from <= line.size(); ++from) {
+        ASSERT_EQ(run.Find(line, from), plain.Find(line, from)) << pattern << " in " << line;
+      }
+    }
+  }
+  for (const char* pattern : {"a*", "a+b", "a+?", R"(\ba)", "ab|c", "a{32}"}) {
+    EXPECT_FALSE(RunPattern::For(ParseRegex({.patterns = {pattern}}))) << pattern;
+  }
+}
+
 TEST(MatchProperty, EveryPathAgreesWithThePlainOne) {
   size_t found = 0;
   for (unsigned seed = 0; seed < 1000; ++seed) {

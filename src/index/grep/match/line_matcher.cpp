@@ -16,7 +16,9 @@ constexpr int64_t kRestBytes = 1 << 20;
 constexpr int64_t kCallCost = 32;
 
 bool IsAscii(std::string_view text) {
-  return std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });
+  uint8_t bits = 0;
+  for (const char byte : text) bits |= byte;
+  return bits < 0x80;
 }
 
 // Of the line that `offset` lies in, or ends.
@@ -56,7 +58,8 @@ PreparedRegex::PreparedRegex(RegexNode parsed, const ByteScanKernels& scan)
     : regex(std::move(parsed)),
       program(regex),
       kernels(scan),
-      prefilter(Prefilter::For(regex, scan)) {}
+      prefilter(Prefilter::For(regex, scan)),
+      run_pattern(RunPattern::For(regex)) {}
 
 LineMatcher::LineMatcher(const PreparedRegex& prepared, const MatcherLimits& limits)
     : prepared_(prepared),
@@ -160,8 +163,11 @@ std::optional<MatchSpan> LineMatcher::FindSpan(std::string_view line, size_t fro
 const std::vector<MatchSpan>& LineMatcher::Spans(std::string_view line) {
   spans_.clear();
   const Engine* engine = nullptr;
+  const bool is_run = prepared_.run_pattern &&
+                      !(prepared_.prefilter && prepared_.prefilter->finds_spans()) && IsAscii(line);
   for (size_t from = 0; from <= line.size();) {
-    const std::optional<MatchSpan> span = FindSpan(line, from, engine);
+    const std::optional<MatchSpan> span =
+        is_run ? prepared_.run_pattern->Find(line, from) : FindSpan(line, from, engine);
     if (!span) break;
     const bool is_empty = span->start == span->end;
     from = span->end + (is_empty ? 1 : 0);

@@ -15,6 +15,7 @@
 #include "index/grep/match/pike_vm.h"
 #include "index/grep/match/prefilter.h"
 #include "index/grep/match/re2_spelling.h"
+#include "index/grep/match/run_pattern.h"
 
 namespace caret {
 
@@ -27,6 +28,7 @@ struct PreparedRegex {
   RegexProgram program;
   const ByteScanKernels& kernels;
   std::optional<Prefilter> prefilter;
+  std::optional<RunPattern> run_pattern;
 };
 
 struct MatcherLimits {
