@@ -1,15 +1,20 @@
 #include "context/changes.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <ctime>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "base/child_process.h"
+#include "base/environment.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "edit/lines.h"
+#include "edit/words.h"
 #include "workspace/history.h"
 #include "workspace/ignore/privacy.h"
 
@@ -98,6 +103,84 @@ class GuardedGit {
                                                                 {"core.quotePath", "false"}};
 };
 
+std::vector<std::string> DiffCommand(const std::string& commit,
+                                     std::initializer_list<std::string> options) {
+  std::vector<std::string> command = {"diff-index", "-z", "--no-ext-diff", "--no-textconv",
+                                      "--ignore-submodules=all"};
+  command.insert(command.end(), options);
+  command.insert(command.end(), {commit, "--"});
+  return command;
+}
+
+// The lists of private files that have changed since a commit, as they were then. They are laid out
+// in a temporary folder, so that they are read as any others are.
+class FormerLists {
+ public:
+  FormerLists() = default;
+  FormerLists(const FormerLists&) = delete;
+  FormerLists& operator=(const FormerLists&) = delete;
+  ~FormerLists() {
+    std::error_code ignored;
+    if (!folder_.empty()) fs::remove_all(folder_, ignored);
+  }
+
+  static bool IsList(const fs::path& path) {
+    return IsAmong(path.filename().native(), ".caretignore .cursorignore") && path.is_relative() &&
+           std::find(path.begin(), path.end(), "..") == path.end();
+  }
+
+  void Add(const std::string& path, std::string_view text) {
+    if (folder_.empty()) {
+      std::string pattern = fs::path(GetEnv("TMPDIR").value_or("/tmp")) / "caret-lists-XXXXXX";
+      if (mkdtemp(pattern.data()) == nullptr) throw SystemError("create", pattern);
+      folder_ = fs::canonical(pattern);
+      listed_.emplace(folder_);
+    }
+    const fs::path copy = folder_ / path;
+    CreateFolders(copy.parent_path());
+    WriteAll(OpenFile(copy, O_WRONLY | O_CREAT | O_TRUNC, 0600), text, copy);
+  }
+
+  // Only after the last Add().
+  bool Contains(const std::string& path) const { return listed_ && listed_->Contains(path); }
+
+ private:
+  fs::path folder_;
+  std::optional<PrivateFiles> listed_;
+};
+
+// The changed files that are private, were so in `commit`, or whose text has gone into one that is.
+std::set<std::string> PrivateChanges(const GuardedGit& git, const fs::path& root,
+                                     const std::string& commit) {
+  const auto fields = [&](std::initializer_list<std::string> options) {
+    return SplitAtNuls(git.Output(DiffCommand(commit, options)));
+  };
+  // A status and a path for each.
+  const std::vector<std::string> changes = fields({"--name-status", "--no-renames"});
+  FormerLists former;
+  for (size_t i = 1; i < changes.size(); i += 2) {
+    if (changes[i - 1] == "A" || !FormerLists::IsList(changes[i])) continue;
+    former.Add(changes[i], git.Output({"cat-file", "blob", commit + ':' + changes[i]}));
+  }
+  const PrivateFiles private_files(root);
+  std::set<std::string> paths;
+  bool has_new_private = false;
+  for (size_t i = 1; i < changes.size(); i += 2) {
+    const bool is_new = changes[i - 1] == "A";
+    if (!private_files.Contains(changes[i]) && (is_new || !former.Contains(changes[i]))) continue;
+    paths.insert(changes[i]);
+    has_new_private |= is_new;
+  }
+  if (!has_new_private) return paths;
+  // A status, the source and the copy for each.
+  const std::vector<std::string> copies =
+      fields({"--name-status", "--find-copies", "--diff-filter=CR"});
+  for (size_t i = 2; i < copies.size(); i += 3) {
+    if (private_files.Contains(copies[i])) paths.insert(copies[i - 1]);
+  }
+  return paths;
+}
+
 void AddEditedFiles(const Workspace& workspace, std::set<std::string>& paths) {
   const fs::path folder = HistoryFolder(workspace);
   std::vector<uint64_t> numbers = StepNumbers(folder);
@@ -142,27 +225,12 @@ WorkingDiff DiffAgainst(const fs::path& root, const std::string& revision,
   if (commit.exit_status != 0 || !std::ranges::all_of(id, isxdigit)) {
     throw Error(Code::kBadInput, "git knows no commit '{}'", revision);
   }
-  const auto command = [&](const char* format) {
-    return std::vector<std::string>{"diff-index",
-                                    format,
-                                    "-z",
-                                    "--no-renames",
-                                    "--no-ext-diff",
-                                    "--no-textconv",
-                                    "--ignore-submodules=all",
-                                    id,
-                                    "--"};
-  };
-  WorkingDiff diff;
-  std::vector<std::string> patch = command("--patch");
-  const PrivateFiles private_files(root);
-  for (const std::string& path : SplitAtNuls(git.Output(command("--name-only")))) {
-    if (!private_files.Contains(path)) continue;
-    patch.push_back(":(exclude,literal)" + path);
-    ++diff.private_files;
-  }
-  diff.text = git.Output(std::move(patch));
-  return diff;
+  // A deleted file may have been moved to a private place that git does not track.
+  std::vector<std::string> patch =
+      DiffCommand(id, {"--patch", "--no-renames", "--irreversible-delete"});
+  const std::set<std::string> private_paths = PrivateChanges(git, root, id);
+  for (const std::string& path : private_paths) patch.push_back(":(exclude,literal)" + path);
+  return {git.Output(std::move(patch)), private_paths.size()};
 }
 
 std::vector<std::string> RecentFiles(const Workspace& workspace, const std::stop_token& stop) {

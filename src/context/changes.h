@@ -21,8 +21,9 @@ struct WorkingDiff {
   size_t private_files = 0;  // That have changed, and are left out.
 };
 
-// The tracked files as they are on disk, against a commit. Throws kBadInput if there is no
-// repository or no such commit, or past 30 s or 16 MB.
+// The tracked files as they are on disk, against a commit, without the text of deleted ones. Left
+// out are those that are private, were so in the commit, or have been copied to a private one.
+// Throws kBadInput if there is no repository or no such commit, or past 30 s or 16 MB.
 WorkingDiff DiffAgainst(const std::filesystem::path& root, const std::string& revision,
                         const std::stop_token& stop);
 

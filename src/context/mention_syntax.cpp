@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/ascii.h"
+#include "base/utf8.h"
 #include "edit/words.h"
 
 namespace caret {
@@ -12,6 +13,8 @@ namespace {
 constexpr std::string_view kOpeners = " \t\r\n([{,;:\"'`";
 constexpr std::string_view kEnders = " \t\r\n,;\"'`";
 constexpr std::string_view kPunctuation = ".:!?)]}>";
+// Of three bytes each. No space need follow them.
+constexpr std::string_view kWideEnders = "。，、；：！？（）「」『』【】《》“”‘’…—";
 constexpr auto kKeywords =
     std::to_array<std::pair<std::string_view, MentionKind>>({{"file", MentionKind::kFile},
                                                              {"folder", MentionKind::kFolder},
@@ -20,6 +23,17 @@ constexpr auto kKeywords =
                                                              {"docs", MentionKind::kDocs}});
 
 bool IsOneOf(char byte, std::string_view bytes) { return bytes.find(byte) < bytes.size(); }
+
+// Whether a character of three bytes, as in scripts that have no spaces, ends before `at`.
+bool FollowsWideCharacter(std::string_view text, size_t at) {
+  return at >= 3 && Utf8CharacterBytes(text.substr(at - 3)) == 3;
+}
+
+bool EndsWord(std::string_view text, size_t at) {
+  return IsOneOf(text[at], kEnders) || (text[at] == '@' && FollowsWideCharacter(text, at)) ||
+         (Utf8CharacterBytes(text.substr(at)) == 3 &&
+          kWideEnders.find(text.substr(at, 3)) < kWideEnders.size());
+}
 
 // "10", "10-20", "10:20" or "L10-L20". The range may be empty or start at line 0.
 std::optional<LineRange> ReadLines(std::string_view text) {
@@ -33,7 +47,7 @@ std::optional<LineRange> ReadLines(std::string_view text) {
 
 size_t EndOfWord(std::string_view text, size_t begin) {
   size_t end = begin;
-  while (end < text.size() && !IsOneOf(text[end], kEnders)) {
+  while (end < text.size() && !EndsWord(text, end)) {
     end += text.substr(end).starts_with("\\ ") ? 2 : 1;
   }
   return begin + Strip(text.substr(begin, end - begin), "", kPunctuation).size();
@@ -92,7 +106,8 @@ std::vector<WrittenMention> FindWrittenMentions(std::string_view text) {
   for (size_t at = 0; at < text.size(); ++at) {
     if (text.substr(at).starts_with("```") && (at == 0 || text[at - 1] != '`'))
       in_fence = !in_fence;
-    if (in_fence || text[at] != '@' || (at > 0 && !IsOneOf(text[at - 1], kOpeners))) continue;
+    if (in_fence || text[at] != '@') continue;
+    if (at > 0 && !IsOneOf(text[at - 1], kOpeners) && !FollowsWideCharacter(text, at)) continue;
     WrittenMention mention = ReadMention(text, at);
     if (mention.kind == MentionKind::kBare && mention.name.empty()) continue;
     at = mention.end - 1;

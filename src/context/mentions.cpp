@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 #include <set>
 
 #include "base/ascii.h"
@@ -36,6 +37,18 @@ bool LooksLikeFile(std::string_view name) {
   const size_t dot = name.rfind('.');
   return dot < name.size() &&
          (LanguageFor(name, "") != nullptr || IsAmong(name.substr(dot + 1), kExtensions));
+}
+
+// "a.py" for "a.py::test", "a.py#usage" or "a.py的". Empty unless more follows a file's name.
+std::string_view FileAtStart(std::string_view name) {
+  const auto is_ascii = [](uint8_t byte) { return byte < 0x80; };
+  for (size_t end = 1; end < std::min<size_t>(name.size(), PATH_MAX); ++end) {
+    const bool may_end = name[end] == ':' || name[end] == '#' || !is_ascii(name[end]);
+    if (may_end && is_ascii(name[end - 1]) && LooksLikeFile(name.substr(0, end))) {
+      return name.substr(0, end);
+    }
+  }
+  return "";
 }
 
 // "Cart.total" for "Cart.total(items". Empty unless it is such a name.
@@ -99,8 +112,19 @@ class Resolver {
     result_.pieces.push_back(std::move(piece));
   }
 
+  // What follows the name of a file that exists is left to the instruction.
+  void EndAtFile(WrittenMention& mention) {
+    const std::string file(FileAtStart(mention.name));
+    if (file.empty() || mention.is_quoted || mention.lines) return;
+    const std::string rest = mention.name.substr(file.size());
+    if (!Written(mention).ends_with(rest) || files_.Find(mention.name) || !FindPath(file)) return;
+    mention.end -= rest.size();
+    mention.name = file;
+  }
+
   // Nothing if it is plain text.
   std::optional<Wording> Resolve(WrittenMention& mention) {
+    if (mention.kind <= MentionKind::kFile) EndAtFile(mention);
     if (mention.kind == MentionKind::kBare) return ResolveBare(mention);
     if (mention.is_in_code && (mention.is_spaced || mention.name.empty())) return std::nullopt;
     if (mention.kind == MentionKind::kDiff) return AddDiff(mention);
@@ -143,7 +167,7 @@ class Resolver {
     }
     const bool is_member =
         name[0] >= 'A' && name[0] <= 'Z' && name.find_first_of(".:") < name.size();
-    return is_file || is_member ? Unresolved(mention) : std::nullopt;
+    return is_file || is_member || !FileAtStart(name).empty() ? Unresolved(mention) : std::nullopt;
   }
 
   std::optional<Wording> Unresolved(const WrittenMention& mention) {

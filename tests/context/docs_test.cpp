@@ -47,6 +47,23 @@ TEST(Html, TakesAnyText) {
   EXPECT_THAT(ReadHtml(entity).text, Not(HasSubstr("SECRET")));
 }
 
+TEST(Html, ReadsPastStyleTagsThatAreLeftOpen) {
+  std::string fonts;
+  std::string divisions;
+  for (int i = 0; i < 400; ++i) {
+    fonts += fmt::format("<FONT size=2>line {} > 0<br>", i);
+    divisions += "<div>line";
+  }
+  EXPECT_THAT(ReadHtml(fonts).text, testing::EndsWith("\nline 398 > 0\nline 399 > 0\n"));
+  EXPECT_FALSE(ReadHtml(fonts).is_cut);
+  EXPECT_TRUE(ReadHtml(divisions).is_cut);
+}
+
+TEST(Html, TakesMoreOfAPageThatWouldGiveNothing) {
+  EXPECT_EQ(ReadHtml("<main></main><div class=sidebar>Menu</div><p>Tea").text, "Tea\n");
+  EXPECT_EQ(ReadHtml("<div class='container sidebar'><nav>Menu</nav>Tea</div>").text, "Tea\n");
+}
+
 TEST(Charset, ComesFromTheMarkTheHeaderOrATag) {
   EXPECT_EQ(DecodePage("caf\xE9", "text/html"), "café");
   EXPECT_EQ(DecodePage("café", "text/html; charset=ISO-8859-1"), "café");

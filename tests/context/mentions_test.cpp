@@ -70,6 +70,18 @@ TEST_F(Mentions, NameAFileInManyWays) {
   }
 }
 
+TEST_F(Mentions, EndWhereTheNameOfAFileDoes) {
+  for (const char* words :
+       {"@src/cart.py::total", "@cart.py:total", "@file:cart.py#usage", "@src/cart.py。",
+        "请看@cart.py的函数", "“@cart.py”", "@cart.py’s way"}) {
+    EXPECT_THAT(Context(words), testing::StartsWith("src/cart.py:\n")) << words;
+  }
+  EXPECT_EQ(Resolve("See @cart.py::total").words, "See src/cart.py::total");
+  EXPECT_EQ(Resolve("@cart.py和@x.ts，@diff。").words, "src/cart.py和types/x.ts，the diff。");
+  EXPECT_THAT(Resolve("@gone.py::total").notes, testing::ElementsAre(HasSubstr("not found")));
+  EXPECT_TRUE(Refuses("@src/hush.py::SECRET", "private"));
+}
+
 TEST_F(Mentions, TakeLines) {
   for (const char* words :
        {"@cart.py:4-5", "@cart.py:4:5.", "@file:cart.py#L4-L5", "@\"cart.py\":4-5"}) {

@@ -144,6 +144,35 @@ def test_a_diff_leaves_out_private_files(edit, preview, shop):
     assert not (shop / "made").exists()
 
 
+@pytest.mark.parametrize("revision", ["HEAD", "HEAD~1"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        "git mv keys.py priv/",
+        "mv keys.py priv/",
+        "cp keys.py priv/ && git add priv && echo 'import priv.keys' > keys.py",
+        "rm -r hr",
+        "rm hr/.caretignore && echo public > hr/pay.txt",
+        "echo priv/ > .caretignore && echo public > old.txt",
+    ],
+)
+def test_a_diff_leaves_out_the_old_text_of_private_files(preview, shop, change, revision):
+    for folder in ["priv", "hr"]:
+        (shop / folder).mkdir()
+    (shop / ".caretignore").write_text("priv/\nold.txt\n")
+    (shop / "hr/.caretignore").write_text("*\n")
+    for name in ["keys.py", "hr/pay.txt", "old.txt"]:
+        (shop / name).write_text(f"SECRET of {name}\n")
+    commit(shop)
+    subprocess.run(["sh", "-c", change], cwd=shop, check=True)
+    if revision != "HEAD":
+        commit(shop)
+    (shop / "money.py").write_text(MONEY + "FIRST = 1\n")
+    text = preview(f"Follow @diff:{revision}")["text"]
+    assert "\n+FIRST = 1\n" in text
+    assert "SECRET" not in text
+
+
 @pytest.mark.parametrize(
     "key",
     ["core.fsmonitor", "diff.external", "diff.x.textconv", "diff.x.command", "filter.x.clean"],

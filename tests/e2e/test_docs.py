@@ -1,6 +1,7 @@
 """`caret docs`, on folders and on sites that the tests serve on loopback."""
 
 import json
+import shutil
 import threading
 from contextlib import ExitStack, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 HTML = {"Content-Type": "text/html"}
+BUSY = (503, {"Retry-After": "0"}, "")
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -18,6 +20,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
         page = self.server.pages.get(self.path, (404, {}, ""))
+        page = page() if callable(page) else page
         status, headers, body = (200, HTML, page) if isinstance(page, str) else page
         body = body.encode() if isinstance(body, str) else body
         with suppress(ConnectionError):
@@ -173,3 +176,50 @@ def test_a_refresh_that_fails_keeps_the_old_pages(docs, serve):
     site.pages["/robots.txt"] = (500, {}, "")
     assert "robots.txt answers 500" in docs("add", site.url, status=2)
     assert docs("search", "kettle")
+
+
+def test_a_bad_page_is_left_out_but_a_site_that_is_down_is_not_added(caret, docs, serve):
+    bad = {f"/bad{n}": BUSY for n in range(4)}
+    site = serve(
+        {"/": links(*bad, "/blank", "/last"), **bad, "/blank": "<p>", "/last": "<p>kettle"}
+    )
+    added = caret("docs", "add", site.url, env={"no_proxy": "127.0.0.1"})
+    assert added.returncode == 0
+    assert "Left out 5 of the links, such as /bad0" in added.stderr
+
+    def go_down():
+        site.pages.update(dict.fromkeys(site.pages, BUSY))
+        return BUSY
+
+    site.pages["/bad0"] = go_down
+    assert "gave up" in docs("add", site.url, status=2)
+    assert docs("search", "kettle")
+
+
+def test_text_that_is_lost_is_reported(caret, manual):
+    (manual / "deep.html").write_text("<div>line" * 400)
+    (manual / "blank.html").write_text("<script>draw()</script>")
+    notes = caret("docs", "add", manual).stderr
+    assert "deep.html is left out: its tags are nested" in notes
+    assert "Left out 2 of the files" in notes
+
+
+@pytest.mark.parametrize("in_repository", [True, False])
+def test_a_page_that_is_made_private_later_is_not_found(docs, tmp_path, in_repository):
+    notes = tmp_path / "notes"
+    notes.mkdir()
+    if in_repository:
+        (tmp_path / ".git").mkdir()
+    for n in range(6):
+        (notes / f"plan{n}.md").write_text(f"# Launch password\n\nThe launch password is {n}.\n")
+    (notes / "open.md").write_text("# Dates\n\nWe launch in May, all being well.\n")
+    docs("add", notes)
+
+    def best():
+        return [Path(hit["origin"]).name for hit in docs("search", "launch password", "-k", 1)]
+
+    assert best()[0].startswith("plan")
+    (tmp_path / ".caretignore").write_text("plan*\n")
+    assert best() == ["open.md"]
+    shutil.rmtree(notes)
+    assert best() == ["open.md"]

@@ -174,6 +174,15 @@ class Crawler {
     }
   }
 
+  // Its first page tells a broken page from a broken site, whose part must not replace the whole.
+  void ThrowIfSiteIsDown() {
+    try {
+      Fetch(start_);
+    } catch (const Unwanted& unwanted) {
+      throw Error(Code::kNetwork, "cannot read {}: {}", start_.text(), unwanted.reason);
+    }
+  }
+
   // Returns why it gave no page, if that is worth telling.
   std::string Visit(Link link) {
     for (int hop = 0; hop <= kMaxRedirects; ++hop) {
@@ -183,6 +192,10 @@ class Crawler {
         fetched = Fetch(link.address);
       } catch (const Unwanted& unwanted) {
         return unwanted.reason;
+      } catch (const Error& error) {
+        if (error.code() != Code::kNetwork || link.depth == 0) throw;
+        ThrowIfSiteIsDown();
+        return error.what();
       }
       if (fetched.response.ok()) return Take(link, fetched);
       if (!IsRedirect(fetched.response))
@@ -216,7 +229,10 @@ class Crawler {
     }
     const WebAddress base = ResolveLink(link.address, page.base).value_or(link.address);
     for (const std::string& written : page.links) Offer(ResolveLink(base, written), link.depth + 1);
-    if (!IsBlank(page.text) && digests_.insert(DigestOf(page.text)).second) {
+    if (page.is_cut) progress_.Note(NoteOfCutPage(link.address.text()));
+    // A first page may be only frames or links.
+    if (IsBlank(page.text)) return link.depth == 0 ? "" : "it has no text";
+    if (digests_.insert(DigestOf(page.text)).second) {
       const std::string& path = link.address.path;
       on_page_({link.address.text(), path.substr(std::min(scope_.size(), path.size())),
                 std::move(page.text)});

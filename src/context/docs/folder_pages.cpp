@@ -21,21 +21,29 @@ bool IsSiteMachinery(const std::string& path) {
          IsAmong(fs::path(path).extension().native(), ".css .map .svg");
 }
 
-std::string TextOfPage(const fs::path& file) {
+std::string TextOfPage(const fs::path& file, Progress& progress) {
   std::string bytes = ReadFile(file, kMaxPageBytes);
   if (IsAmong(AsciiLower(file.extension().native()), ".html .htm .xhtml")) {
-    return ReadHtml(DecodePage(bytes, "")).text;
+    HtmlPage page = ReadHtml(DecodePage(bytes, ""));
+    if (page.is_cut) progress.Note(NoteOfCutPage(file.native()));
+    return std::move(page.text);
   }
   return TextFile(file, std::move(bytes)).text();
 }
 
 }  // namespace
 
+fs::path RootAround(fs::path place) {
+  std::error_code missing;
+  while (place.has_relative_path() && !fs::is_directory(place, missing))
+    place = place.parent_path();
+  return Workspace(place).root();
+}
+
 void ReadFolderPages(const fs::path& place, int max_pages, const OnDocsPage& on_page,
                      Progress& progress, const std::stop_token& stop) {
   const fs::path folder = fs::is_directory(place) ? place : place.parent_path();
-  // The lists of private files of its own repository apply.
-  const fs::path root = Workspace(folder).root();
+  const fs::path root = RootAround(place);
   const std::string start = place == root ? "" : place.lexically_relative(root);
   int pages = 0;
   size_t bytes = 0;
@@ -51,18 +59,20 @@ void ReadFolderPages(const fs::path& place, int max_pages, const OnDocsPage& on_
       break;
     }
     try {
-      page.text = TextOfPage(page.origin);
+      page.text = TextOfPage(page.origin, progress);
     } catch (const Error& error) {
       if (error.code() == Code::kUnsupported) throw;
-      ++left_out;
     }
-    if (page.text.empty()) continue;
+    if (page.text.empty()) {
+      ++left_out;
+      continue;
+    }
     on_page(page);
     ++pages;
     bytes += page.text.size();
   }
   if (left_out > 0) {
-    progress.Note(fmt::format("Left out {} of the files, as binary, unreadable or over {}.",
+    progress.Note(fmt::format("Left out {} of the files, as empty, binary, unreadable or over {}.",
                               left_out, FormatBytes(kMaxPageBytes)));
   }
 }

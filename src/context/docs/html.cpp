@@ -1,5 +1,6 @@
 #include "context/docs/html.h"
 
+#include <fmt/core.h>
 #include <libxml/HTMLparser.h>
 
 #include <algorithm>
@@ -21,6 +22,8 @@ constexpr std::string_view kUnwanted =
 constexpr std::string_view kUnwantedRoles = "navigation banner contentinfo search";
 constexpr std::string_view kUnwantedClasses =
     "headerlink hash-link sidebar sphinxsidebar navbar breadcrumb breadcrumbs linenos toc";
+constexpr std::string_view kMarkClasses = "headerlink hash-link linenos";
+constexpr std::string_view kStyleTags = "font span b i u em strong small big tt center nobr";
 constexpr std::string_view kParagraphs = "p table ul ol dl blockquote figure details hr";
 constexpr std::string_view kLines = "div section article header aside br dt dd tr summary caption";
 
@@ -47,22 +50,25 @@ std::string_view Attribute(const xmlNode& element, std::string_view name) {
                                                                 : "";
 }
 
-// `visit` returns whether to go on into the node.
+// `visit` returns whether to go on into the node. False if some lay too deep.
 template <class Visit>
-void Descend(const xmlNode* first, const Visit& visit, int depth = 0) {
-  for (const xmlNode* node = first; node != nullptr && depth < kMaxDepth; node = node->next) {
-    if (visit(*node) && node->type == XML_ELEMENT_NODE) Descend(node->children, visit, depth + 1);
+bool Descend(const xmlNode* first, const Visit& visit, int depth = 0) {
+  if (depth == kMaxDepth) return first == nullptr;
+  bool is_whole = true;
+  for (const xmlNode* node = first; node != nullptr; node = node->next) {
+    if (!visit(*node) || node->type != XML_ELEMENT_NODE) continue;
+    is_whole &= Descend(node->children, visit, depth + 1);
   }
+  return is_whole;
 }
 
-bool IsUnwanted(const xmlNode& element) {
+bool IsUnwanted(const xmlNode& element, std::string_view classes = kUnwantedClasses) {
   const std::string_view tag = TagOf(element);
   if (IsAmong(tag, "html body")) return false;
   return IsAmong(tag, kUnwanted) || IsAmong(Attribute(element, "role"), kUnwantedRoles) ||
          Attribute(element, "aria-hidden") == "true" ||
-         std::ranges::any_of(
-             SplitLines(Attribute(element, "class"), ' '),
-             [](std::string_view name) { return IsAmong(Trim(name), kUnwantedClasses); });
+         std::ranges::any_of(SplitLines(Attribute(element, "class"), ' '),
+                             [&](std::string_view name) { return IsAmong(Trim(name), classes); });
 }
 
 // With its spaces as they are.
@@ -95,16 +101,23 @@ std::string_view LanguageOf(const xmlNode& block) {
 
 class MarkdownWriter {
  public:
+  static std::string TextOf(const xmlNode* first, std::string_view unwanted_classes) {
+    MarkdownWriter writer;
+    writer.unwanted_classes_ = unwanted_classes;
+    writer.WriteAll(first, 0);
+    return writer.text_.empty() ? "" : std::move(writer.text_) + '\n';
+  }
+
+ private:
   void WriteAll(const xmlNode* first, int depth) {
     for (const xmlNode* node = first; node != nullptr && depth < kMaxDepth; node = node->next) {
       if (node->type == XML_TEXT_NODE) WriteWords(View(node->content));
-      if (node->type == XML_ELEMENT_NODE && !IsUnwanted(*node)) WriteElement(*node, depth);
+      if (node->type == XML_ELEMENT_NODE && !IsUnwanted(*node, unwanted_classes_)) {
+        WriteElement(*node, depth);
+      }
     }
   }
 
-  std::string Finish() && { return text_.empty() ? "" : std::move(text_) + '\n'; }
-
- private:
   void WriteElement(const xmlNode& element, int depth) {
     const std::string_view tag = TagOf(element);
     if (tag == "pre") return WriteBlock(element);
@@ -166,6 +179,7 @@ class MarkdownWriter {
 
   void Break(int breaks) { breaks_ = std::max(breaks_, breaks); }
 
+  std::string_view unwanted_classes_;
   std::string text_;
   // These three are written once a word follows.
   int breaks_ = 0;
@@ -175,9 +189,19 @@ class MarkdownWriter {
   int cell_depth_ = 0;
 };
 
-}  // namespace
+std::string WithoutStyleTags(std::string_view html) {
+  std::string rest;
+  for (size_t end = 0; (end = html.find('>')) < html.size(); html.remove_prefix(end + 1)) {
+    const size_t begin = std::min(html.rfind('<', end), end);
+    const std::string_view tag = Strip(html.substr(begin, end - begin), "</", "");
+    const bool is_style =
+        IsAmong(AsciiLower(tag.substr(0, tag.find_first_of(" \t\r\n"))), kStyleTags);
+    rest += html.substr(0, is_style ? begin : end + 1);
+  }
+  return rest.append(html);
+}
 
-HtmlPage ReadHtml(std::string_view html) {
+HtmlPage ReadAsWritten(std::string_view html) {
   static const XmlApi kXml;
   const std::unique_ptr<xmlDoc, decltype(kXml.free)> document(
       kXml.read(html.data(), static_cast<int>(html.size()), nullptr, "UTF-8",
@@ -188,7 +212,7 @@ HtmlPage ReadHtml(std::string_view html) {
   if (!document) return page;
   const xmlNode* main = nullptr;
   std::string title;
-  Descend(document->children, [&](const xmlNode& node) {
+  page.is_cut = !Descend(document->children, [&](const xmlNode& node) {
     const std::string_view tag = TagOf(node);
     if (tag.empty()) return false;
     if (tag == "a") page.links.emplace_back(Attribute(node, "href"));
@@ -202,15 +226,31 @@ HtmlPage ReadHtml(std::string_view html) {
     if (main == nullptr && (tag == "main" || Attribute(node, "role") == "main")) main = &node;
     return true;
   });
-  MarkdownWriter writer;
-  writer.WriteAll(main != nullptr ? main->children : document->children, 0);
-  page.text = std::move(writer).Finish();
+  // <main> may be left for a script to fill, and "sidebar" may mark a page that has one.
+  if (main != nullptr) page.text = MarkdownWriter::TextOf(main->children, kUnwantedClasses);
+  for (const std::string_view classes : {kUnwantedClasses, kMarkClasses}) {
+    if (page.text.empty()) page.text = MarkdownWriter::TextOf(document->children, classes);
+  }
   if (!page.text.empty() && !title.empty() && !page.text.starts_with("# ") &&
       page.text.find("\n# ") == std::string::npos) {
     std::ranges::replace(title, '\n', ' ');
     page.text.insert(0, "# " + title + "\n\n");
   }
   return page;
+}
+
+}  // namespace
+
+HtmlPage ReadHtml(std::string_view html) {
+  HtmlPage page = ReadAsWritten(html);
+  // Old pages leave such tags open, and each then nests all that follows.
+  if (page.is_cut) page = ReadAsWritten(WithoutStyleTags(html));
+  return page;
+}
+
+std::string NoteOfCutPage(std::string_view origin) {
+  return fmt::format("Part of {} is left out: its tags are nested over {} deep.", origin,
+                     kMaxDepth);
 }
 
 }  // namespace caret

@@ -16,6 +16,7 @@
 #include "context/docs/record.h"
 #include "edit/words.h"
 #include "index/local_index.h"
+#include "workspace/ignore/privacy.h"
 
 namespace caret {
 namespace {
@@ -127,6 +128,19 @@ class PagesIndex {
   Index& index_;
 };
 
+// Pages whose originals have become private since they were copied.
+class PrivateOrigins {
+ public:
+  bool Contains(const DocsSet& set, const std::string& origin) {
+    if (IsAddress(set.source)) return false;
+    if (!by_source_.contains(set.source)) by_source_.emplace(set.source, RootAround(set.source));
+    return by_source_.at(set.source).Contains(origin);
+  }
+
+ private:
+  std::map<std::string, PrivateFiles> by_source_;
+};
+
 }  // namespace
 
 DocsSet DocsLibrary::Add(const DocsAddition& addition, Progress& progress,
@@ -216,26 +230,35 @@ std::vector<DocsHit> DocsLibrary::Search(const std::string& query, const std::st
   if (!problem.empty()) progress.Note(problem);
   if (Words(query).empty()) return {};
 
+  PagesIndex index(folder_, progress, stop);
+  PrivateOrigins private_origins;
   std::vector<DocsHit> hits;
   std::map<std::string, SharedText> pages;
-  for (const SearchHit& hit :
-       PagesIndex(folder_, progress, stop).index().Search(search, progress, stop).hits) {
-    const fs::path path = hit.path;
-    const auto record =
-        std::ranges::find(records, path.parent_path().native(), &DocsRecord::folder);
-    if (record == records.end() || !record->origins.contains(path.filename())) continue;
-    const std::string& origin = record->origins.at(path.filename());
-    SharedText& page = pages[hit.path];
-    if (!page) {
-      page = std::make_shared<ContextText>(TitleOf(record->set, origin),
-                                           ReadFile(folder_ / "pages" / path), "");
+  // Private pages must not take the places of others.
+  for (bool has_more = true; has_more && std::ssize(hits) < limit; search.limit *= 4) {
+    const std::vector<SearchHit> found = index.index().Search(search, progress, stop).hits;
+    has_more = !found.empty() && std::ssize(found) == search.limit;
+    hits.clear();
+    for (const SearchHit& hit : found) {
+      if (std::ssize(hits) == limit) break;
+      const fs::path path = hit.path;
+      const auto record =
+          std::ranges::find(records, path.parent_path().native(), &DocsRecord::folder);
+      if (record == records.end() || !record->origins.contains(path.filename())) continue;
+      const std::string& origin = record->origins.at(path.filename());
+      if (private_origins.Contains(record->set, origin)) continue;
+      SharedText& page = pages[hit.path];
+      if (!page) {
+        page = std::make_shared<ContextText>(TitleOf(record->set, origin),
+                                             ReadFile(folder_ / "pages" / path), "");
+      }
+      const size_t end = std::min<size_t>(hit.end_line, page->lines().size());
+      hits.push_back({record->set.name,
+                      origin,
+                      page,
+                      {std::min<size_t>(hit.start_line - 1, end), end},
+                      hit.score});
     }
-    const size_t end = std::min<size_t>(hit.end_line, page->lines().size());
-    hits.push_back({record->set.name,
-                    origin,
-                    page,
-                    {std::min<size_t>(hit.start_line - 1, end), end},
-                    hit.score});
   }
   return hits;
 }
