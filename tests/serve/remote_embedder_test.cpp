@@ -96,6 +96,24 @@ TEST_F(RemoteEmbedderTest, CutsOnlyTheTextThatIsTooLong) {
   EXPECT_NEAR(got.row(1)[0], Embed({text.substr(0, 1000)}).values[0], 1e-6);
 }
 
+TEST_F(RemoteEmbedderTest, LearnsHowManyTextsTheServerTakes) {
+  const HttpResponse refusal{.status = 400, .body = R"({"error": "batch size is invalid"})"};
+  for (int size = 64; size > 10; size /= 2) Script(refusal);
+  EXPECT_EQ(Embed(Texts(128, "a")).values.size(), 128 * 40);
+  EXPECT_EQ(requests.size(), 3 + 128 / 8);
+}
+
+TEST_F(RemoteEmbedderTest, CutsATextInWhateverWordsItIsRefused) {
+  const HttpResponse refusal{.status = 422, .body = R"({"error": "under 512 tokens, please"})"};
+  const std::string text(256, 'a');
+  Script(refusal);
+  Script({.body = R"({"data": [{"embedding": [1]}]})"});
+  Embed({text});
+  EXPECT_EQ(Json::parse(bodies.at(1))["input"][0], text.substr(0, 128));
+  for (int size = 256; size >= 64; size /= 2) Script(refusal);
+  EXPECT_TRUE(Fails([&] { Embed({text}); }, Code::kNetwork, "under 512 tokens"));
+}
+
 TEST_F(RemoteEmbedderTest, SendsValidTextOfBoundedLength) {
   std::string text = "\xFF";
   while (text.size() < 9000) text += "中";

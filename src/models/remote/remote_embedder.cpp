@@ -31,9 +31,10 @@ std::string Cut(std::string_view text, size_t bytes) {
   return cut.empty() ? " " : cut;
 }
 
-bool IsTooLong(const Complaint& complaint) {
-  // The second is llama.cpp's, and comes with a 500.
-  return complaint.IsContextOverflow() ||
+// Each server has its own limits, and its own words for them. The last are llama.cpp's, and come
+// with a 500.
+bool MayBeTooMuch(const Complaint& complaint) {
+  return complaint.status == 400 || complaint.status == 422 || complaint.IsContextOverflow() ||
          complaint.full_text.find("too large to process") != std::string::npos;
 }
 
@@ -47,15 +48,22 @@ class RemoteEmbedder::Call {
 
   // Adds their vectors to the result.
   void Add(Texts texts) {
-    std::optional<Complaint> too_long;
+    if (texts.size() > embedder_.most_texts_) return AddHalves(texts);
+    std::optional<Complaint> refusal;
     Progress silent;
-    Retrier(silent, stop_).Run([&] { too_long = Attempt(texts); });
-    if (!too_long) return;
+    Retrier(silent, stop_).Run([&] { refusal = Attempt(texts); });
+    if (!refusal) return;
     if (texts.size() > 1) {
-      Add(texts.first(texts.size() / 2));
-      return Add(texts.subspan(texts.size() / 2));
+      const size_t cuts_before = cuts_;
+      AddHalves(texts);
+      // No text was at fault, so their number was.
+      if (cuts_ == cuts_before) {
+        embedder_.most_texts_ = std::min<size_t>(embedder_.most_texts_, texts.size() - 1);
+      }
+      return;
     }
-    if (texts[0].size() <= kLeastCutBytes) throw Error(Code::kNetwork, "{}", Said(*too_long));
+    if (texts[0].size() <= kLeastCutBytes) throw Error(Code::kNetwork, "{}", Said(*refusal));
+    ++cuts_;
     const std::string half = Cut(texts[0], texts[0].size() / 2);
     Add({&half, 1});
   }
@@ -63,7 +71,12 @@ class RemoteEmbedder::Call {
   Embeddings Take() { return std::move(result_); }
 
  private:
-  // Returns the complaint if it is that the texts are too long.
+  void AddHalves(Texts texts) {
+    Add(texts.first(texts.size() / 2));
+    Add(texts.subspan(texts.size() / 2));
+  }
+
+  // Returns the complaint if it may be that the texts are too many or too long.
   std::optional<Complaint> Attempt(Texts texts) {
     const Json body = {{"model", choice_.remote_model},
                        {"input", std::vector(texts.begin(), texts.end())},
@@ -76,7 +89,7 @@ class RemoteEmbedder::Call {
         response.ok() ? ComplaintIn(json, "", reply) : ComplaintOf(response);
     if (!complaint) {
       Read(json, texts.size());
-    } else if (!IsTooLong(*complaint)) {
+    } else if (!MayBeTooMuch(*complaint)) {
       Fail(*complaint);
     }
     return complaint;
@@ -173,6 +186,7 @@ class RemoteEmbedder::Call {
   const std::stop_token& stop_;
   HttpClient client_;
   Embeddings result_;
+  size_t cuts_ = 0;
 };
 
 std::string RemoteEmbedder::identity() const {

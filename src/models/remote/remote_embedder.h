@@ -2,14 +2,15 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 
 #include "models/embedder_choice.h"
 
 namespace caret {
 
 // A text is cut to 8,000 bytes, which OpenAI's models always take, and then by halves for as long
-// as the server finds it too long. Failures throw kNetwork, kNotFound or kUnsupported, and hold no
-// key.
+// as the server refuses it. So is a batch, and a size that was refused is not tried again. Failures
+// throw kNetwork, kNotFound or kUnsupported, and hold no key.
 class RemoteEmbedder : public Embedder {
  public:
   explicit RemoteEmbedder(EmbedderChoice choice) : choice_(std::move(choice)) {}
@@ -23,7 +24,8 @@ class RemoteEmbedder : public Embedder {
   class Call;
 
   const EmbedderChoice choice_;
-  std::atomic<int> dimensions_ = 0;  // Of the first reply, which all others must match.
+  std::atomic<int> dimensions_ = 0;            // Of the first reply, which all others must match.
+  std::atomic<size_t> most_texts_ = SIZE_MAX;  // In one request, as far as the server has shown.
   std::atomic<bool> has_connected_ = false;
 };
 
