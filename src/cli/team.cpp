@@ -91,9 +91,11 @@ int Status(const TeamFlags& flags) {
 
 int Sync(const TeamFlags& flags) {
   Session session(flags);
-  const uint64_t fetched = session.standing.trees == 0 ? 0 : FetchVectors(session.task());
+  const uint64_t fetched = FetchVectors(session.task(), session.standing);
   OpenIndex(session.workspace.root())
       ->Update({.embedder = session.choice}, session.progress, InterruptToken());
+  // Only now, so that a mistyped model does not replace one that worked.
+  if (!flags.model.empty()) RememberEmbedder(session.workspace.root(), flags.model, session.choice);
   const PublishReport report = PublishTree(session.task());
   const TeamClient& client = session.client;
   if (flags.json) {

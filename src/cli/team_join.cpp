@@ -21,6 +21,8 @@ namespace caret {
 namespace {
 
 constexpr size_t kCloneIdBytes = 16;
+constexpr const char* kKeyVariable = "CARET_TEAM_KEY";
+constexpr const char* kSecretVariable = "CARET_TEAM_SECRET";
 
 // Asks on a terminal, and hides what is typed for as long as it lives.
 class HiddenPrompt {
@@ -46,19 +48,41 @@ class HiddenPrompt {
   bool is_terminal_;
 };
 
-std::string Obtain(const char* variable, std::string_view what) {
+// May be empty.
+std::string Ask(const char* variable, std::string_view what) {
   std::optional<std::string> given = GetEnv(variable);
   if (!given) {
     const HiddenPrompt prompt(fmt::format("Paste {}", what));
     given = ReadAnswer(STDIN_FILENO);
   }
   if (given->starts_with("\xEF\xBB\xBF")) given->erase(0, 3);
-  const std::string_view text = TrimAscii(*given);
+  return std::string(TrimAscii(*given));
+}
+
+std::string Obtain(const char* variable, std::string_view what) {
+  std::string text = Ask(variable, what);
   if (text.empty() || std::ranges::any_of(text, [](uint8_t c) { return c <= ' ' || c > '~'; })) {
     throw Error(Code::kBadInput, "give {}, as one word, in {} or on standard input", what,
                 variable);
   }
-  return std::string(text);
+  return text;
+}
+
+// Empty if one is to be made. A server that has none may be new, or may have lost its index.
+std::string SecretFor(const TeamStanding& standing, const std::optional<Membership>& before) {
+  if (GetEnv(kSecretVariable) || (standing.secret_is_set && !standing.secret_matches)) {
+    return Obtain(kSecretVariable,
+                  "the repository's secret (from a teammate's 'caret team secret')");
+  }
+  const bool has_one =
+      before && (standing.secret_matches || before->repository == standing.repository);
+  std::string given;
+  // A script that gave the key in a variable may never close its input.
+  if (!standing.secret_is_set && (!GetEnv(kKeyVariable) || IsTerminal(STDIN_FILENO))) {
+    given = Ask(kSecretVariable, fmt::format("the repository's secret, or press Enter to {}",
+                                             has_one ? "keep yours" : "make one"));
+  }
+  return given.empty() && has_one ? before->secret : given;
 }
 
 }  // namespace
@@ -73,20 +97,16 @@ int JoinTeam(const std::filesystem::path& root, const JoinFlags& flags) {
   // Joining again, as with a new key or address, keeps the clone's trees and its secret.
   const std::optional<Membership> before = LoadMembership(root);
   membership.clone_id = before ? before->clone_id : HexOf(RandomBytes(kCloneIdBytes));
-  const bool secret_given = GetEnv("CARET_TEAM_SECRET").has_value();
-  if (before && !secret_given) membership.secret = before->secret;
+  if (before && !GetEnv(kSecretVariable)) membership.secret = before->secret;
 
-  membership.key = Obtain("CARET_TEAM_KEY", "your key (from 'caret keys add')");
+  membership.key = Obtain(kKeyVariable, "your key (from 'caret keys add')");
   if (membership.key.starts_with(kTeamSecretPrefix)) {
     throw Error(Code::kBadInput,
                 "that is the repository's secret, which the server must never see; give your key");
   }
   const TeamStanding standing = TeamClient(membership, InterruptToken()).Hello();
-  if (!standing.secret_matches) membership.secret.clear();
-  if (secret_given || (standing.secret_is_set && !standing.secret_matches)) {
-    membership.secret = Obtain("CARET_TEAM_SECRET",
-                               "the repository's secret (from a teammate's 'caret team secret')");
-  }
+  membership.repository = standing.repository;
+  membership.secret = SecretFor(standing, before);
   const bool is_founder = membership.secret.empty();
   if (is_founder) membership.secret = NewTeamSecret();
   // A new secret is kept before the server is bound to it.

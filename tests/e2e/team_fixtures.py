@@ -1,5 +1,6 @@
 """A team index, its members, and a scripted embedding service that counts what it is asked."""
 
+import itertools
 import json
 import re
 import socket
@@ -24,6 +25,15 @@ def running(handler):
         server.shutdown()
 
 
+def dimension_of(word):
+    return zlib.crc32(word.encode()) % 128
+
+
+def word_embedded_as(word):
+    others = map("".join, itertools.product("qxzj", repeat=6))
+    return next(other for other in others if dimension_of(other) == dimension_of(word))
+
+
 class WordCounts(BaseHTTPRequestHandler):
     def do_POST(self):
         texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
@@ -31,7 +41,7 @@ class WordCounts(BaseHTTPRequestHandler):
         data = [{"index": index, "embedding": [0.01] * 128} for index in range(len(texts))]
         for text, item in zip(texts, data, strict=True):
             for word in re.findall(r"[a-z]+", text.lower()):
-                item["embedding"][zlib.crc32(word.encode()) % 128] += 1
+                item["embedding"][dimension_of(word)] += 1
         body = json.dumps({"data": data}).encode()
         self.send_response(200)
         self.send_header("Content-Length", str(len(body)))

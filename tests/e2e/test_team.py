@@ -4,13 +4,15 @@ import base64
 import hashlib
 import http.client
 import json
+import re
 import sqlite3
+import struct
 import subprocess
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-from team_fixtures import MODEL
+from team_fixtures import MODEL, word_embedded_as
 
 TINY = Path(__file__).resolve().parents[1] / "fixtures" / "models" / "qwen2.gguf"
 PLANTED = ["quokkafolder", "wombatfile", "numbatfunction", "bilbyliteral", "dingocomment"]
@@ -102,6 +104,13 @@ def test_a_fresh_clone_embeds_nothing_twice(team, ann):
     assert "taken from the team index: 3" in bob.ok("index", "--model", MODEL).stderr
     assert ["coupon" in text for text in team.embedder.texts if text != "caret"] == [True]
     assert bob.json("index", "--model", MODEL)[0]["embedded_chunks"] == 4
+    # No file has this word, but the mock gives it the vector of one that Ann's file has.
+    query = word_embedded_as("subtotal")
+    assert bob("search", query, "--model", "none").returncode == 1
+    team.embedder.texts.clear()
+    best = bob.json("search", query)[0]
+    assert (best["path"], best["name"]) == ("cart/total.py", "subtotal")
+    assert team.embedder.texts == [query]
     assert bob.json("team", "verify", "--model", MODEL) == [
         {"user": "ann", "checked": 3, "wrong": 0},
         {"user": "bob", "checked": 1, "wrong": 0},
@@ -206,6 +215,91 @@ def test_a_revoked_key_stops_at_once_and_a_purge_removes_its_data(team, ann):
     assert team.keys("revoke", listed[0]["id"], "--purge").returncode == 0
     assert stored_vectors(team) == 0
     assert bob.json("team", "sync", "--model", MODEL)[0]["sent_vectors"] == 3
+
+
+def test_the_last_to_leave_can_start_again(team, ann):
+    ann.ok("team", "sync", "--model", MODEL)
+    ann.ok("team", "leave")
+    assert "You are the first" in ann.join().stderr
+    ann.ok("team", "sync", "--model", MODEL)
+    teammate(team, ann).ok("team", "leave")
+    cy = team.member("cy", FILES)
+    assert "give the repository's secret" in cy.join().stderr
+    team.keys("revoke", "ann", "--purge")
+    assert "You are the first" in cy.join().stderr
+
+
+@pytest.mark.parametrize("first", ["member", "newcomer"])
+def test_the_secret_outlives_the_servers_index(team, ann, first):
+    bob, secret = teammate(team, ann), ann.secret()
+    team.process.terminate()
+    team.process.wait()
+    for path in (team.folder / "server/state/server").glob("index.sqlite*"):
+        path.unlink()
+    team.start("--index", port=team.port)
+    joiner = ann if first == "member" else team.member("cy", FILES)
+    assert joiner.join(secret="" if first == "member" else secret).returncode == 0
+    assert joiner.secret() == secret
+    bob.ok("team", "status")
+
+    ann.key = team.keys("add", "ann", "--repo", "renamed").stdout.strip()
+    assert "You are the first" in ann.join().stderr
+    assert ann.secret() != secret
+
+
+def test_a_sync_remembers_its_model(team, ann):
+    ann.ok("team", "sync", "--model", MODEL)
+    bob = teammate(team, ann)
+    assert "same model" not in bob.ok("team", "sync", "--model", MODEL).stderr
+    again = bob.ok("team", "sync")
+    assert "sent: 0" in again.stdout and "same model" not in again.stderr
+    assert bob.json("index", "--status")[0]["model"] == MODEL
+
+
+@pytest.mark.parametrize("has_index", [False, True])
+def test_a_newcomer_with_another_model_is_told(team, ann, has_index):
+    ann.ok("team", "sync", "--model", MODEL)
+    bob = team.member("bob", FILES)
+    if has_index:
+        bob.ok("index", "--model", "openai:other")
+    bob.join(secret=ann.secret())
+    assert "same model" in bob.ok("index", "--model", "openai:other").stderr
+
+
+def test_a_search_names_each_of_equal_files(team, ann):
+    source = "namespace shop {\nnamespace {\nint coupon = 1;\n}\n}\n"
+    bob = teammate(team, ann, {"a/x.cpp": source, "b/x.cpp": source})
+    bob.ok("team", "sync", "--model", MODEL)
+    hits = bob.json("team", "search", "coupon")
+    assert [hit["path"] for hit in hits[:2]] == ["a/x.cpp", "b/x.cpp"]
+    assert not any(hit["name"].endswith(".") for hit in hits)
+    assert len(bob.json("team", "search", "coupon", "-k", 1)) == 1
+
+
+def test_a_file_that_repeats_a_chunk_takes_little_of_the_servers_memory(team, ann):
+    def post(route, body):
+        with closing(http.client.HTTPConnection("127.0.0.1", team.port)) as connection:
+            headers = {"Authorization": f"Bearer {ann.key}"}
+            connection.request("POST", f"/team/v1/{route}", body, headers)
+            response = connection.getresponse()
+            assert response.status == 200
+            return response.read()
+
+    def count(number):
+        return struct.pack("<I", number)
+
+    dimensions, repeats = 16384, 30_000
+    space, tree, file, common, last = (
+        b"s" * 16 + count(dimensions),
+        *(bytes([n]) * 16 for n in range(4)),
+    )
+    east, west = b"\x7f" * dimensions, b"\x81" * dimensions
+    chunks = b"\0" + common + west + b"\0" + last + east
+    post("put", space + tree + chunks + b"\1" + file + count(repeats + 1) + common * repeats + last)
+    reply = post("search", space + count(1) + east + count(1) + b"\1" + file)
+    assert struct.unpack("<4If", reply)[:4] == (1, 0, 0, repeats)
+    status = Path(f"/proc/{team.process.pid}/status").read_text()
+    assert int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) * 1024 < dimensions * repeats / 2
 
 
 def test_a_key_for_the_index_and_the_key_for_the_model_are_apart(team):

@@ -11,6 +11,7 @@ namespace caret {
 namespace {
 
 constexpr size_t kChunksAtOnce = 4096;
+constexpr size_t kProbedChunks = 32;
 // Rounding to 8 bits costs about 0.0001, and a model's quantization about 0.005.
 constexpr float kLeastHonestCosine = 0.97F;
 
@@ -51,17 +52,26 @@ std::vector<ChunkPlace> ChunksWithoutVectors(const Coverage& words, const Vector
   return missing;
 }
 
+std::vector<ChunkPlace> SampleOfChunks(const Coverage& words, size_t count) {
+  std::vector<ChunkPlace> all;
+  for (const auto& covered : words.segments()) {
+    std::ranges::copy(ChunksIn(*covered), std::back_inserter(all));
+  }
+  std::vector<ChunkPlace> chosen;
+  std::sample(all.begin(), all.end(), std::back_inserter(chosen), count,
+              std::mt19937_64(std::random_device()()));
+  return chosen;
+}
+
 struct Download {
   Digest digest;
   std::string text;
   AuthoredCodes vector;
 };
 
-// For those of `places` that the server has.
-std::vector<Download> DownloadVectors(const TeamTask& task, const TeamKeys& keys,
-                                      std::span<const ChunkPlace> places) {
+// With no vectors yet, and without the chunks whose files have changed.
+std::vector<Download> ReadChunks(const TeamTask& task, std::span<const ChunkPlace> places) {
   std::vector<Download> downloads;
-  std::vector<TeamToken> tokens;
   std::optional<std::vector<std::string>> texts;
   const ChunkPlace* last = nullptr;
   for (const ChunkPlace& place : places) {
@@ -71,8 +81,17 @@ std::vector<Download> DownloadVectors(const TeamTask& task, const TeamKeys& keys
     last = &place;
     if (!texts) continue;
     downloads.push_back({place.digest, std::move((*texts)[place.chunk])});
-    tokens.push_back(keys.ChunkToken(downloads.back().text));
   }
+  return downloads;
+}
+
+// For those of `places` that the server has.
+std::vector<Download> DownloadVectors(const TeamTask& task, const TeamKeys& keys,
+                                      std::span<const ChunkPlace> places) {
+  std::vector<Download> downloads = ReadChunks(task, places);
+  std::vector<TeamToken> tokens;
+  tokens.reserve(downloads.size());
+  for (const Download& download : downloads) tokens.push_back(keys.ChunkToken(download.text));
   std::vector<AuthoredCodes> answers = task.client.Vectors(keys.space(), tokens);
   for (size_t i = 0; i < answers.size(); ++i) downloads[i].vector = std::move(answers[i]);
   std::erase_if(downloads, [](const Download& download) { return download.vector.author.empty(); });
@@ -106,17 +125,22 @@ uint64_t FetchVectors(const TeamTask& task, const Coverage& words, VectorStore& 
   return fetched;
 }
 
+bool SharesNoChunk(const TeamTask& task, const Coverage& words, const VectorStore& vectors) {
+  const std::vector<Download> chunks = ReadChunks(task, SampleOfChunks(words, kProbedChunks));
+  if (chunks.empty()) return false;
+  const TeamKeys keys = task.KeysFor(vectors);
+  std::vector<Proof> proofs;
+  proofs.reserve(chunks.size());
+  for (const Download& chunk : chunks)
+    proofs.push_back({ItemKind::kChunk, keys.ChunkToken(chunk.text)});
+  return std::ranges::count(task.client.Known(keys.space(), proofs), true) == 0;
+}
+
 std::map<std::string, AuthorAudit> AuditVectors(const TeamTask& task, const Coverage& words,
                                                 const VectorStore& vectors, size_t samples) {
-  std::vector<ChunkPlace> all;
-  for (const auto& covered : words.segments()) {
-    std::ranges::copy(ChunksIn(*covered), std::back_inserter(all));
-  }
-  std::vector<ChunkPlace> chosen;
-  std::sample(all.begin(), all.end(), std::back_inserter(chosen), samples,
-              std::mt19937_64(std::random_device()()));
   const TeamKeys keys = task.KeysFor(vectors);
-  const std::vector<Download> downloads = DownloadVectors(task, keys, chosen);
+  const std::vector<Download> downloads =
+      DownloadVectors(task, keys, SampleOfChunks(words, samples));
   std::vector<std::string_view> texts;
   texts.reserve(downloads.size());
   for (const Download& download : downloads) texts.push_back(download.text);

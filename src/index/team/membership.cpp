@@ -50,7 +50,8 @@ std::optional<Membership> LoadMembership(const fs::path& root) {
                         json.at("secret"),
                         json.at("ca_file"),
                         json.at("allow_plain_http"),
-                        json.at("clone_id")};
+                        json.at("clone_id"),
+                        json.at("repository")};
     }
   } catch (const nlohmann::json::exception&) {
     // Its message might quote the secret.
@@ -67,7 +68,8 @@ void SaveMembership(const fs::path& root, const Membership& membership) {
                                {"secret", membership.secret},
                                {"ca_file", membership.authorities_file},
                                {"allow_plain_http", membership.allow_plain_http},
-                               {"clone_id", membership.clone_id}};
+                               {"clone_id", membership.clone_id},
+                               {"repository", membership.repository}};
   const fs::path path = MembershipFile(root);
   CreatePrivateFolder(path.parent_path());
   AtomicFile file(path, S_IRUSR | S_IWUSR);

@@ -16,7 +16,8 @@ struct Membership {
   std::string secret;
   std::string authorities_file;  // Absolute. Empty trusts the system's.
   bool allow_plain_http = false;
-  std::string clone_id;  // Random, and never sent.
+  std::string clone_id;    // Random, and never sent.
+  std::string repository;  // As the server names it. The secret belongs to that name.
 
   // Its first half is the same for all worktrees of the clone.
   TeamToken TreeName(const std::filesystem::path& root) const;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "base/crypto.h"
 #include "base/error.h"
@@ -67,10 +68,9 @@ std::vector<float> SecretRotation::Apply(std::vector<float> values) const {
 std::vector<float> SecretRotation::Undo(std::vector<float> values) const {
   CHECK(values.size() == rounds_[0].signs.size());
   std::vector<float> moved(values.size());
-  for (auto round = rounds_.rbegin(); round != rounds_.rend(); ++round) {
+  for (const Round& round : std::views::reverse(rounds_)) {
     Mix(values);
-    for (size_t i = 0; i < moved.size(); ++i)
-      moved[round->sources[i]] = round->signs[i] * values[i];
+    for (size_t i = 0; i < moved.size(); ++i) moved[round.sources[i]] = round.signs[i] * values[i];
     values.swap(moved);
   }
   return values;

@@ -1,8 +1,10 @@
 // A search on the server, and its hits as places in the worktree.
 #include <algorithm>
+#include <unordered_map>
 
 #include "index/search/chunker.h"
 #include "index/search/clean_text.h"
+#include "index/search/rough_outline.h"
 #include "index/store/segment_store.h"
 #include "index/team/sealed_tree.h"
 #include "index/team/team_task.h"
@@ -40,10 +42,34 @@ std::vector<SearchHit> ChunksOfFile(const TeamTask& task, const Snapshot& tree,
                                       .start_line = static_cast<int>(chunk.extent.begin_line + 1),
                                       .end_line = static_cast<int>(chunk.extent.end_line)});
     if (const Definition* const definition = chunk.definition) {
-      hit.name = definition->scope + (definition->scope.empty() ? "" : ".") + definition->name;
+      hit.name = DottedName(definition->scope, definition->name);
     }
   }
   return chunks;
+}
+
+// The server has one item for all equal files, and names only one of them.
+std::vector<SearchHit> WithEqualFiles(const std::vector<SearchHit>& hits, const Snapshot& tree,
+                                      int limit) {
+  const auto content_of = [&](const SearchHit& hit) {
+    return ContentKey(*FindFile(tree, hit.path));
+  };
+  std::unordered_map<Digest, std::vector<std::string>, DigestHash> paths;
+  for (const SearchHit& hit : hits) paths.try_emplace(content_of(hit));
+  ForEachFile(tree, [&](const std::string& path, const FileNode& file) {
+    if (file.standing != FileStanding::kIndexed) return;
+    if (const auto found = paths.find(ContentKey(file)); found != paths.end()) {
+      found->second.push_back(path);
+    }
+  });
+  std::vector<SearchHit> all;
+  for (const SearchHit& hit : hits) {
+    for (const std::string& path : paths.at(content_of(hit))) {
+      if (std::ssize(all) == limit) return all;
+      all.emplace_back(hit).path = path;
+    }
+  }
+  return all;
 }
 
 }  // namespace
@@ -74,6 +100,7 @@ TeamSearchResult SearchTeam(const TeamTask& task, const Snapshot& tree, std::str
     if (hit.chunk >= entry->second.size()) continue;
     result.hits.emplace_back(entry->second[hit.chunk]).score = hit.cosine;
   }
+  result.hits = WithEqualFiles(result.hits, tree, limit);
   return result;
 }
 

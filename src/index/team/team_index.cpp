@@ -38,7 +38,7 @@ bool FetchTeamVectors(const std::filesystem::path& root, const EmbedderChoice& e
                       Progress& progress, const std::stop_token& stop) {
   return IfJoined(
       root, embedder, progress, stop, [](const TeamTask& task, const TeamStanding& team) {
-        if (const uint64_t count = team.trees == 0 ? 0 : FetchVectors(task)) {
+        if (const uint64_t count = FetchVectors(task, team)) {
           task.progress.Note(fmt::format("Vectors taken from the team index: {}", count));
         }
       });
@@ -53,10 +53,18 @@ bool PublishToTeam(const std::filesystem::path& root, const EmbedderChoice& embe
   });
 }
 
-uint64_t FetchVectors(const TeamTask& task) {
+uint64_t FetchVectors(const TeamTask& task, const TeamStanding& team) {
+  if (team.trees == 0) return 0;
   uint64_t fetched = 0;
   WithChunks(task, [&](const Coverage& words, VectorStore& vectors) {
+    const bool is_newcomer = vectors.rows() == 0 || team.used_bytes == 0;
     fetched += FetchVectors(task, words, vectors);
+    if (is_newcomer && fetched == 0 && SharesNoChunk(task, words, vectors)) {
+      task.progress.Note(fmt::format(
+          "The team index seems to have none of these chunks for {}. Members share vectors only if "
+          "they use the same model; name the team's with --model.",
+          task.embedder.name()));
+    }
   });
   return fetched;
 }

@@ -21,7 +21,8 @@ bool PublishToTeam(const std::filesystem::path& root, const EmbedderChoice& embe
                    Progress& progress, const std::stop_token& stop);
 
 // These bring the worktree's chunks up to date, and then do as their namesakes in team_task.h.
-uint64_t FetchVectors(const TeamTask& task);
+// The first also tells a newcomer whose model does not seem to be the team's.
+uint64_t FetchVectors(const TeamTask& task, const TeamStanding& team);
 PublishReport PublishTree(const TeamTask& task);
 std::map<std::string, AuthorAudit> AuditVectors(const TeamTask& task, size_t samples);
 

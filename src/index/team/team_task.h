@@ -37,6 +37,9 @@ struct TeamTask {
 // Adds the server's vectors for the chunks that have none here. Returns how many.
 uint64_t FetchVectors(const TeamTask& task, const Coverage& words, VectorStore& vectors);
 
+// Whether the worktree has chunks, and the server has none of a small sample of them.
+bool SharesNoChunk(const TeamTask& task, const Coverage& words, const VectorStore& vectors);
+
 struct PublishReport {
   uint64_t files = 0;           // In the tree.
   uint64_t files_left_out = 0;  // Not embedded yet, or changed meanwhile.

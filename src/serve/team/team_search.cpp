@@ -10,6 +10,8 @@ namespace caret {
 namespace {
 
 constexpr size_t kScanBytesAtOnce = size_t{64} << 20;
+// A short file item may list one long vector very often, so its rows are never held whole.
+constexpr size_t kPieceBytes = size_t{16} << 20;
 constexpr uint64_t kBytesToCacheAFile = 150;
 // Far more than a real path takes, and it bounds the size of a reply.
 constexpr size_t kMaxPathBytes = 16'000;
@@ -57,17 +59,29 @@ std::vector<Place> PlacesUnder(TeamStore& store, std::span<const ItemLink> prove
   return places;
 }
 
+std::shared_ptr<const std::string> ReadRows(TeamStore& store, std::span<const ItemLink> chunks,
+                                            size_t dimensions) {
+  auto rows = std::make_shared<std::string>();
+  rows->reserve(chunks.size() * VectorRowBytes(dimensions));
+  for (const ItemLink& chunk : chunks) {
+    std::string codes = store.Codes(chunk.id);
+    codes.resize(dimensions);
+    AppendVectorRow(codes, *rows);
+  }
+  return rows;
+}
+
 // Scans rows in large batches, and keeps the best.
 class Ranking {
  public:
   Ranking(std::string_view query_codes, size_t limit)
       : query_codes_(query_codes), limit_(limit), row_bytes_(VectorRowBytes(query_codes.size())) {}
 
-  void Add(uint32_t place, std::shared_ptr<const std::string> rows) {
+  void Add(uint32_t place, uint32_t first_chunk, std::shared_ptr<const std::string> rows) {
     for (size_t at = 0; at < rows->size(); at += row_bytes_) {
       addresses_.push_back(reinterpret_cast<const std::byte*>(rows->data() + at));
     }
-    files_.emplace_back(place, std::move(rows));
+    pieces_.push_back({place, first_chunk, std::move(rows)});
     if (addresses_.size() * row_bytes_ >= kScanBytesAtOnce) Scan();
   }
 
@@ -78,6 +92,12 @@ class Ranking {
   }
 
  private:
+  struct Piece {
+    uint32_t place;
+    uint32_t first_chunk;
+    std::shared_ptr<const std::string> rows;
+  };
+
   void Scan() {
     std::vector<float> cosines(addresses_.size());
     const auto locate = [&](size_t first, std::span<const std::byte*> rows) {
@@ -85,12 +105,13 @@ class Ranking {
     };
     ScanVectorRows(query_codes_, locate, cosines);
     auto cosine = cosines.begin();
-    for (const auto& [place, rows] : files_) {
+    for (const auto& [place, first_chunk, rows] : pieces_) {
       const size_t chunks = rows->size() / row_bytes_;
-      for (uint32_t chunk = 0; chunk < chunks; ++chunk) Consider({*cosine++, place, chunk});
+      for (uint32_t chunk = 0; chunk < chunks; ++chunk)
+        Consider({*cosine++, place, first_chunk + chunk});
     }
     addresses_.clear();
-    files_.clear();
+    pieces_.clear();
   }
 
   void Consider(const Candidate& candidate) {
@@ -107,7 +128,7 @@ class Ranking {
   const size_t limit_;
   const size_t row_bytes_;
   std::vector<const std::byte*> addresses_;
-  std::vector<std::pair<uint32_t, std::shared_ptr<const std::string>>> files_;
+  std::vector<Piece> pieces_;
   std::vector<Candidate> best_;  // A heap, with the worst on top.
 };
 
@@ -127,30 +148,23 @@ uint64_t TeamSearcher::BeginSearch() {
   return ++searches_;
 }
 
-std::shared_ptr<const std::string> TeamSearcher::RowsOf(TeamStore& store, ItemId file,
-                                                        size_t dimensions, uint64_t search) {
-  std::unique_lock lock(mutex_);
-  if (const auto found = files_.find(file); found != files_.end()) {
-    found->second.last_search = search;
-    return found->second.rows;
-  }
-  lock.unlock();
-  const auto rows = std::make_shared<std::string>();
-  const std::vector<ItemLink> chunks = store.Links(file);
-  rows->reserve(chunks.size() * VectorRowBytes(dimensions));
-  for (const ItemLink& chunk : chunks) {
-    std::string codes = store.Codes(chunk.id);
-    codes.resize(dimensions);
-    AppendVectorRow(codes, *rows);
-  }
-  lock.lock();
+std::shared_ptr<const std::string> TeamSearcher::CachedRows(ItemId file, uint64_t search) {
+  const std::lock_guard lock(mutex_);
+  const auto found = files_.find(file);
+  if (found == files_.end()) return nullptr;
+  found->second.last_search = search;
+  return found->second.rows;
+}
+
+void TeamSearcher::Cache(ItemId file, const std::shared_ptr<const std::string>& rows,
+                         uint64_t search) {
+  const std::lock_guard lock(mutex_);
   const uint64_t bytes = rows->size() + kBytesToCacheAFile;
   if (used_bytes_ + bytes > cache_bytes_) {
     full_ = true;
   } else if (files_.try_emplace(file, CachedFile{rows, search}).second) {
     used_bytes_ += bytes;
   }
-  return rows;
 }
 
 std::vector<SealedHit> TeamSearcher::Search(TeamStore& store, std::span<const ItemLink> proved,
@@ -159,10 +173,23 @@ std::vector<SealedHit> TeamSearcher::Search(TeamStore& store, std::span<const It
   const uint64_t search = BeginSearch();
   const std::vector<Place> places = PlacesUnder(store, proved, stop);
   Ranking ranking(query_codes, limit);
+  const size_t piece_chunks = kPieceBytes / VectorRowBytes(query_codes.size());
   for (uint32_t at = 0; at < places.size(); ++at) {
     if (places[at].link.kind != ItemKind::kFile) continue;
     ThrowIfStopped(stop);
-    ranking.Add(at, RowsOf(store, places[at].link.id, query_codes.size(), search));
+    const ItemId file = places[at].link.id;
+    if (auto rows = CachedRows(file, search)) {
+      ranking.Add(at, 0, std::move(rows));
+      continue;
+    }
+    const std::vector<ItemLink> chunks = store.Links(file);
+    for (size_t first = 0; first < chunks.size() || first == 0; first += piece_chunks) {
+      ThrowIfStopped(stop);
+      const size_t count = std::min(piece_chunks, chunks.size() - first);
+      auto rows = ReadRows(store, std::span(chunks).subspan(first, count), query_codes.size());
+      if (count == chunks.size()) Cache(file, rows, search);
+      ranking.Add(at, static_cast<uint32_t>(first), std::move(rows));
+    }
   }
   std::vector<SealedHit> hits;
   for (const Candidate& best : ranking.Finish()) {

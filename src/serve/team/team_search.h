@@ -34,8 +34,8 @@ class TeamSearcher {
     uint64_t last_search = 0;
   };
 
-  std::shared_ptr<const std::string> RowsOf(TeamStore& store, ItemId file, size_t dimensions,
-                                            uint64_t search);
+  std::shared_ptr<const std::string> CachedRows(ItemId file, uint64_t search);
+  void Cache(ItemId file, const std::shared_ptr<const std::string>& rows, uint64_t search);
   uint64_t BeginSearch();
 
   const uint64_t cache_bytes_;

@@ -84,6 +84,13 @@ void TeamStore::ClaimSecret(const KeyHolder& holder, const TeamToken& check) {
                 {holder.repository, SqlBlob{Sha256(BlobOf(check).bytes)}});
 }
 
+// The last copy of the secret may be gone. A member who still has it claims it again.
+void TeamStore::ReleaseUnusedSecret(const KeyHolder& holder) {
+  database_.Run(R"(DELETE FROM repositories WHERE name = ?1 AND NOT EXISTS (
+                     SELECT 1 FROM trees JOIN members ON members.id = member WHERE repository = ?1))",
+                {holder.repository});
+}
+
 TeamStanding TeamStore::Standing(const KeyHolder& holder, const TeamToken& check) {
   SqlRows row = database_.Query(
       R"(SELECT (SELECT secret_check FROM repositories WHERE name = ?1),
@@ -215,7 +222,10 @@ uint64_t TeamStore::SetTree(const KeyHolder& holder, const TeamToken& tree, Item
 }
 
 uint64_t TeamStore::Leave(const KeyHolder& holder, const TeamToken& tree) {
-  return Collect(DropTrees(MemberId(holder), BlobOf(tree).bytes.substr(0, sizeof tree.high)));
+  const uint64_t removed =
+      Collect(DropTrees(MemberId(holder), BlobOf(tree).bytes.substr(0, sizeof tree.high)));
+  ReleaseUnusedSecret(holder);
+  return removed;
 }
 
 uint64_t TeamStore::Purge(const KeyHolder& holder) {
@@ -239,6 +249,7 @@ uint64_t TeamStore::Purge(const KeyHolder& holder) {
     ++removed;
   }
   database_.Run("DELETE FROM trees WHERE NOT EXISTS (SELECT 1 FROM items WHERE id = root)");
+  ReleaseUnusedSecret(holder);
   return removed;
 }
 

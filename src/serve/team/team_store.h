@@ -55,7 +55,8 @@ class TeamStore {
   void Put(const KeyHolder& holder, const VectorSpace& space, const TeamToken& tree,
            TeamReader& message);
 
-  // Each of the next three returns how many items went as a result.
+  // Each of the next three returns how many items went as a result. The last two also drop the
+  // secret's check if the repository is left with no tree.
 
   // Sets the member's tree of that name.
   uint64_t SetTree(const KeyHolder& holder, const TeamToken& tree, ItemId root);
@@ -68,6 +69,7 @@ class TeamStore {
 
  private:
   int64_t MemberId(const KeyHolder& holder);
+  void ReleaseUnusedSecret(const KeyHolder& holder);
   std::vector<ItemId> DropTrees(int64_t member, std::string_view name_start);
   std::vector<ItemId> Remove(ItemId item);
   uint64_t Collect(std::vector<ItemId> suspects);

@@ -88,7 +88,8 @@ class Clone {
   }
 
   PublishReport Sync() {
-    fetched = Run([](const TeamTask& task) { return FetchVectors(task); });
+    fetched =
+        Run([](const TeamTask& task) { return FetchVectors(task, {.trees = 1, .used_bytes = 1}); });
     Embed();
     return Publish();
   }
