@@ -78,7 +78,6 @@ QUESTIONS = [
 class Bench:
     def __init__(self, arguments: argparse.Namespace, home: str) -> None:
         self.tree: Path = arguments.tree
-        self.runs: int = arguments.runs
         self.caret = [str(arguments.caret.resolve())]
         self.grep = [*self.caret, "grep", *(["--no-index"] if arguments.no_index else [])]
         self.rg = [arguments.rg, "--no-config", "-n", "--no-heading"]
@@ -107,18 +106,29 @@ class Bench:
         """The number of lines, and a sum that is the same in any order. Timings are left out."""
         with self.start(command) as process:
             assert process.stdout
-            sums = [zlib.crc32(line) for line in process.stdout if b'"elapsed":' not in line]
+            untimed = (line for line in process.stdout if b'"elapsed":' not in line)
+            sums = list(map(zlib.crc32, untimed if "--json" in command else process.stdout))
         return len(sums), sum(sums)
 
-    def compare(self, title: str, searches: list[list[str]]) -> None:
+    def private_globs(self) -> list[str]:
+        """Flags that keep ripgrep from the files that caret takes for secrets."""
+        theirs, ours = (
+            set(self.output([*tool, "--files", "--hidden"]).splitlines())
+            for tool in (self.rg, self.grep)
+        )
+        return [f"-g!/{os.fsdecode(path)}" for path in sorted(theirs - ours)]
+
+    def compare(self, title: str, searches: list[list[str]], runs: int) -> None:
+        private = self.private_globs()
+        print(f"\nCaret leaves out {len(private)} private files.")
         print(f"\n| {title} | lines | ripgrep | caret | times as fast |\n|---|--:|--:|--:|--:|")
         ratios = []
         for search in searches:
             ours, theirs = [*self.grep, *search], [*self.rg, *search]
-            expected = self.fingerprint(theirs)
+            expected = self.fingerprint([*theirs, *private])
             agrees = self.fingerprint(ours) == expected
             self.disagreements += not agrees
-            times = [(self.seconds(theirs), self.seconds(ours)) for _ in range(self.runs)]
+            times = [(self.seconds(theirs), self.seconds(ours)) for _ in range(runs)]
             peer, own = (statistics.median(column) for column in zip(*times, strict=True))
             ratios.append(peer / own)
             shown = " ".join(search)[:60].replace("|", "\\|")
@@ -222,6 +232,7 @@ def main() -> int:
     parser.add_argument("--caret", type=Path, default=ROOT / "build/bin/caret")
     parser.add_argument("--home", help="a CARET_HOME to keep the index in; by default a fresh one")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--long-runs", type=int, default=1, help="of the unselective patterns")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--no-index", action="store_true", help="time the scan alone")
     parts = ["search", "saves", "selective", "drawn", "unselective"]
@@ -241,14 +252,15 @@ def main() -> int:
                 bench.time_saves(bench.search)
             names = bench.draw_names(arguments.seed, 310)
             if "selective" in arguments.only:
-                bench.compare("selective", SELECTIVE)
+                bench.compare("selective", SELECTIVE, arguments.runs)
             if "drawn" in arguments.only:
                 forms = [["{}"], ["-w", "{}"], ["-i", "{}"], [r"{}\s*\("], [r"\b{}\w*"]] * 2
                 drawn = zip(forms, names, strict=False)
-                bench.compare("drawn", [[w.format(name) for w in form] for form, name in drawn])
+                searches = [[w.format(name) for w in form] for form, name in drawn]
+                bench.compare("drawn", searches, arguments.runs)
             if "unselective" in arguments.only:
                 many = [["|".join(name[:6] for name in names[:size])] for size in (30, 300)]
-                bench.compare("unselective", UNSELECTIVE + many)
+                bench.compare("unselective", UNSELECTIVE + many, arguments.long_runs)
         finally:
             if not arguments.no_index:
                 bench.output([*bench.caret, "daemon", "stop"])
