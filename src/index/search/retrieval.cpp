@@ -6,12 +6,14 @@
 #include <array>
 #include <cmath>
 
+#include "base/task_pile.h"
 #include "index/search/weights.h"
 
 namespace caret {
 namespace {
 
 constexpr size_t kMinKept = 200;
+constexpr int kMaxThreads = 4;
 
 float Rarity(uint64_t count, uint64_t total) {
   const double found = static_cast<double>(std::min(count, total));
@@ -77,7 +79,7 @@ struct Tally {
   uint32_t term = 0;
 
   void Add(uint32_t to_term, float score) {
-    const float before = term == to_term ? best : 0;
+    const float before = best * static_cast<float>(term == to_term);  // A branch is unforeseeable.
     best = std::max(before, score);
     total += best - before;
     term = to_term;
@@ -95,6 +97,12 @@ class BestChunks {
   void EndFile() {
     if (kept_.size() > file_begin_ + per_file_) Keep(file_begin_, per_file_);
     if (kept_.size() > 2 * count_) Trim();
+    file_begin_ = kept_.size();
+  }
+
+  // Between files, and `other` has seen none of the same.
+  void Absorb(const BestChunks& other) {
+    kept_.insert(kept_.end(), other.kept_.begin(), other.kept_.end());
     file_begin_ = kept_.size();
   }
 
@@ -131,12 +139,21 @@ class BestChunks {
   std::vector<Entry> kept_;
 };
 
+// Some models' cosines all lie within a tenth of each other, so the prior counts for little.
+float CosineMeasure(float cosine, float prior) { return cosine * (0.9F + 0.1F * prior); }
+
+struct CosineSum {
+  double total = 0;
+  double count = 0;
+};
+
+// For one thread.
 class Retriever {
  public:
-  Retriever(const WordQuery& words, const SearchQuery& query, std::vector<Probe> probes)
+  Retriever(const WordQuery& words, const SearchQuery& query, std::span<const Probe> probes)
       : words_(words),
         query_(query),
-        probes_(std::move(probes)),
+        probes_(probes),
         by_words_(std::max<size_t>(kMinKept, 3 * size_t(query.limit)), std::max(query.limit, 20)),
         by_cosine_(by_words_) {
     for (size_t byte = 0; byte < 256; ++byte) {
@@ -157,25 +174,20 @@ class Retriever {
                     words.wants_prose ? 1 : rank::kProse,
                     rank::kOther,
                     rank::kBulk};
+    // A little over, for rounding.
+    greatest_lift_ =
+        std::ranges::max(role_priors_) * (query.near.empty() ? 1 : 1 + rank::kNear) * 1.001F;
   }
 
-  void Scan(const SearchedSegment& segment, size_t number) {
-    if (segment.paths->files.empty()) return;
+  CosineSum Scan(const SearchedSegment& segment, size_t number) {
+    cosines_ = {};
+    if (segment.paths->files.empty()) return {};
     const std::span<const ChunkShape> shapes = segment.words.Shapes();
     chunk_tallies_.assign(shapes.size(), {});
     path_tallies_.assign(segment.paths->files.size(), {});
     for (const Probe& probe : probes_) {
       const TermUse use = words_.terms[probe.term].use;
-      segment.words.ForEachPosting(probe.postings[number], [&](uint32_t chunk, uint8_t posting) {
-        Tally& tally = chunk_tallies_[chunk];
-        if (use == TermUse::kDefinition) {
-          if (posting & (Posting::kInName | Posting::kDeclared)) tally.Add(probe.term, probe.gain);
-        } else if (use != TermUse::kStopWord || tally.total > 0) {
-          const float count = static_cast<float>(posting & Posting::kCount);
-          const float frequency = count * shrink_[shapes[chunk].root_length] + fields_[posting];
-          tally.Add(probe.term, probe.gain * frequency / (frequency + rank::kSaturation));
-        }
-      });
+      AddPostings(segment.words, shapes, probe, probe.postings[number]);
       if (use == TermUse::kStopWord) continue;
       for (const SegmentPaths::Term& term : segment.paths->TermsIn(probe.keys)) {
         const float weight = term.in_file_name ? rank::kInFileName : rank::kInFolder;
@@ -183,6 +195,12 @@ class Retriever {
       }
     }
     for (size_t file = 0; file < path_tallies_.size(); ++file) ScanFile(segment, shapes, file);
+    return cosines_;
+  }
+
+  void Absorb(const Retriever& other) {
+    by_words_.Absorb(other.by_words_);
+    by_cosine_.Absorb(other.by_cosine_);
   }
 
   void Finish(Retrieval& result) {
@@ -192,60 +210,98 @@ class Retriever {
     const auto twins = std::ranges::unique(
         result.chunks, {}, [](const FoundChunk& each) { return std::pair(each.path, each.chunk); });
     result.chunks.erase(twins.begin(), twins.end());
-    if (cosine_count_ > 0) result.mean_cosine = static_cast<float>(cosine_sum_ / cosine_count_);
   }
 
  private:
+  void AddPostings(const WordSegment& words, std::span<const ChunkShape> shapes, const Probe& probe,
+                   std::string_view postings) {
+    const std::span<Tally> tallies = chunk_tallies_;
+    const uint32_t term = probe.term;
+    const float gain = probe.gain;
+    const TermUse use = words_.terms[term].use;
+    if (use == TermUse::kDefinition) {
+      return words.ForEachPosting(postings, [&](uint32_t chunk, uint8_t posting) {
+        if (posting & (Posting::kInName | Posting::kDeclared)) tallies[chunk].Add(term, gain);
+      });
+    }
+    // A stop word counts only for a chunk that has another.
+    const float least_total = use == TermUse::kStopWord ? 0 : -1;
+    words.ForEachPosting(postings, [&](uint32_t chunk, uint8_t posting) {
+      Tally& tally = tallies[chunk];
+      const float count = static_cast<float>(posting & Posting::kCount);
+      const float frequency = count * shrink_[shapes[chunk].root_length] + fields_[posting];
+      const float score = gain * frequency / (frequency + rank::kSaturation);
+      tally.Add(term, score * static_cast<float>(tally.total > least_total));
+    });
+  }
+
   float PathPrior(PathSort sort) const {
     if (sort == PathSort::kTest) return words_.wants_tests ? 1 : rank::kTest;
     if (sort == PathSort::kExample) return words_.wants_examples ? 1 : rank::kExample;
     return sort == PathSort::kForeign ? rank::kForeign : 1;
   }
 
+  // Whether any of a file's chunks may be among the best, as few are. It sums their cosines too.
+  bool MayPlace(const SearchedSegment& segment, uint32_t first, uint32_t end, float path_score,
+                float file_prior) {
+    float words = 0;
+    for (uint32_t chunk = first; chunk < end; ++chunk) {
+      words = std::max(words, chunk_tallies_[chunk].total);
+    }
+    float cosine = 0;
+    float sum = 0;
+    for (uint32_t chunk = first; chunk < end && !segment.cosines.empty(); ++chunk) {
+      cosine = std::max(cosine, segment.cosines[chunk]);
+      sum += segment.cosines[chunk];
+    }
+    cosines_.total += sum;
+    cosines_.count += end - first;
+    const float prior = file_prior * greatest_lift_;
+    return (words + path_score) * prior >= by_words_.bar() ||
+           CosineMeasure(cosine, prior) >= by_cosine_.bar();
+  }
+
   void ScanFile(const SearchedSegment& segment, std::span<const ChunkShape> shapes, size_t number) {
     const SegmentPaths::File& file = segment.paths->files[number];
-    const std::string& path = segment.covered->paths[file.ordinal][file.copy];
-    if (!query_.under.empty() && !LiesUnder(path, query_.under)) return;
+    const auto path_of = [&]() -> auto& { return segment.covered->paths[file.ordinal][file.copy]; };
+    if (!query_.under.empty() && !LiesUnder(path_of(), query_.under)) return;
     const ContentRecord& content = segment.words.contents()[file.ordinal];
     const uint32_t end = segment.words.contents()[file.ordinal + 1].first_chunk;
     float file_prior = PathPrior(file.sort) * (content.generated ? rank::kGenerated : 1);
-    if (!query_.near.empty()) file_prior *= 1 + rank::kNear * Nearness(path, query_.near);
     const float path_score = path_tallies_[number].total;
+    if (!MayPlace(segment, content.first_chunk, end, path_score, file_prior)) return;
+    const std::string& path = path_of();
+    if (!query_.near.empty()) file_prior *= 1 + rank::kNear * Nearness(path, query_.near);
 
-    float cosine_sum = 0;
     for (uint32_t chunk = content.first_chunk; chunk < end; ++chunk) {
       const float prior = file_prior * role_priors_[static_cast<size_t>(shapes[chunk].role)];
       const float own = chunk_tallies_[chunk].total;
       // A file that matches only by its path is shown by its start.
       const float words = own + (own > 0 || chunk == content.first_chunk ? path_score : 0);
       const float cosine = segment.cosines.empty() ? 0 : segment.cosines[chunk];
-      cosine_sum += cosine;
       const auto offer = [&](float measure, BestChunks& best) {
         if (!(measure >= best.bar())) return;
         best.Offer(measure, {&segment.words, &path, file.ordinal, chunk, words, cosine, prior});
       };
       offer(words * prior, by_words_);
-      // Some models' cosines all lie within a tenth of each other, so the prior counts for little.
-      offer(cosine * (0.9F + 0.1F * prior), by_cosine_);
+      offer(CosineMeasure(cosine, prior), by_cosine_);
     }
     by_words_.EndFile();
     by_cosine_.EndFile();
-    cosine_sum_ += cosine_sum;
-    cosine_count_ += end - content.first_chunk;
   }
 
   const WordQuery& words_;
   const SearchQuery& query_;
-  std::vector<Probe> probes_;
+  std::span<const Probe> probes_;
   std::array<float, 256> shrink_{};  // By ChunkShape::root_length.
   std::array<float, 256> fields_{};  // By posting.
   std::array<float, 256> role_priors_{};
+  float greatest_lift_ = 1;  // That a chunk's role and its file's nearness can give.
   std::vector<Tally> chunk_tallies_;
   std::vector<Tally> path_tallies_;
   BestChunks by_words_;
   BestChunks by_cosine_;
-  double cosine_sum_ = 0;
-  double cosine_count_ = 0;
+  CosineSum cosines_;  // Of the segment in hand.
 };
 
 }  // namespace
@@ -257,11 +313,19 @@ bool ComesFirst(const FoundChunk& a, const FoundChunk& b) {
 Retrieval Retrieve(std::span<const SearchedSegment> segments, const WordQuery& words,
                    const SearchQuery& query) {
   Retrieval result;
-  Retriever retriever(words, query, MakeProbes(segments, words, result.rarities));
-  for (size_t number = 0; number < segments.size(); ++number) {
-    retriever.Scan(segments[number], number);
+  const std::vector<Probe> probes = MakeProbes(segments, words, result.rarities);
+  TaskPile pile(std::min(TaskPile::DefaultThreads(), kMaxThreads));
+  std::vector<Retriever> retrievers(pile.max_threads(), Retriever(words, query, probes));
+  std::vector<CosineSum> sums(segments.size());
+  for (size_t i = 0; i < segments.size(); ++i) {
+    pile.Add([&, i](int thread) { sums[i] = retrievers[thread].Scan(segments[i], i); });
   }
-  retriever.Finish(result);
+  pile.Run();
+  for (size_t i = 1; i < retrievers.size(); ++i) retrievers[0].Absorb(retrievers[i]);
+  retrievers[0].Finish(result);
+  CosineSum all;
+  for (const CosineSum& sum : sums) all = {all.total + sum.total, all.count + sum.count};
+  if (all.count > 0) result.mean_cosine = static_cast<float>(all.total / all.count);
   return result;
 }
 
