@@ -120,7 +120,7 @@ class Bench:
 
     def compare(self, title: str, searches: list[list[str]], runs: int) -> None:
         private = self.private_globs()
-        print(f"\nCaret leaves out {len(private)} private files.")
+        print(f"\nPrivate files, which caret leaves out: {len(private)}.")
         print(f"\n| {title} | lines | ripgrep | caret | times as fast |\n|---|--:|--:|--:|--:|")
         ratios = []
         for search in searches:
