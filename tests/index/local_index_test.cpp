@@ -85,8 +85,9 @@ struct Indexing : testing::Test {
       root.Write(fmt::format("{}{}.py", prefix, i), Function(fmt::format("{}_{}", prefix, i)));
     }
   }
+  // It does not spin, which would starve threads of idle priority.
   void Settle() {
-    while (repository->busy()) std::this_thread::yield();
+    while (repository->busy()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   std::vector<fs::path> Stored(std::string_view extension = "") const {
     std::vector<fs::path> files;
@@ -229,8 +230,8 @@ TEST_F(Indexing, LetsGoOfAWorktreeThatIsRemoved) {
 }
 
 TEST_F(Indexing, FindsADefinitionAndANewSaveBeforeALargeTreeIsRead) {
-  for (const char name : std::string("abcd")) {
-    root.Write(fmt::format("{}.txt", name), std::string(16 << 20, name));
+  for (int i = 0; i < 1000; ++i) {
+    root.Write(fmt::format("{}.txt", i), std::string(64'000 + i, 'a'));
   }
   root.Write("zz.py", Function("walrus"));
   Open(Lifetime::kResident);
