@@ -1,6 +1,7 @@
 #include "base/folder.h"
 
 #include <algorithm>
+#include <fstream>
 
 namespace caret {
 
@@ -15,6 +16,12 @@ std::vector<fs::path> ListFolder(const fs::path& folder) {
   }
   std::ranges::sort(entries);
   return entries;
+}
+
+std::string FirstLineOf(const fs::path& file) {
+  std::string line;
+  std::getline(std::ifstream(file), line);
+  return line;
 }
 
 bool IsOlderThan(const fs::path& path, std::chrono::hours age) {

@@ -3,7 +3,6 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include <fstream>
 #include <future>
 #include <string>
 
@@ -27,13 +26,6 @@ void LowerThisThread() {
 #endif
 }
 
-std::string FirstLine(const std::filesystem::path& path) {
-  std::string line;
-  std::ifstream file(path);
-  std::getline(file, line);
-  return line;
-}
-
 }  // namespace
 
 void RunAtIdlePriority(const std::function<void()>& work) {
@@ -46,10 +38,10 @@ void RunAtIdlePriority(const std::function<void()>& work) {
 bool IsOnBattery(const std::filesystem::path& root) {
   bool draining = false;
   for (const std::filesystem::path& folder : ListFolder(root / "sys/class/power_supply")) {
-    if (FirstLine(folder / "scope") == "Device") continue;  // A mouse's or a headset's.
-    if (FirstLine(folder / "type") == "Battery") {
-      draining = draining || FirstLine(folder / "status") == "Discharging";
-    } else if (FirstLine(folder / "online") == "1") {
+    if (FirstLineOf(folder / "scope") == "Device") continue;  // A mouse's or a headset's.
+    if (FirstLineOf(folder / "type") == "Battery") {
+      draining = draining || FirstLineOf(folder / "status") == "Discharging";
+    } else if (FirstLineOf(folder / "online") == "1") {
       return false;
     }
   }

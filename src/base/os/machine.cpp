@@ -12,21 +12,17 @@
 #include <sstream>
 #include <string>
 
+#include "base/folder.h"
+
 namespace caret {
 namespace {
 
 namespace fs = std::filesystem;
 
 // Empty if the file is missing.
-std::string FirstLine(const fs::path& path) {
-  std::string line;
-  std::getline(std::ifstream(path), line);
-  return line;
-}
-
 // 0 if the file is missing, or says "max".
 int64_t FirstNumber(const fs::path& path) {
-  return std::strtoll(FirstLine(path).c_str(), nullptr, 10);
+  return std::strtoll(FirstLineOf(path).c_str(), nullptr, 10);
 }
 
 // Linux writes sets of CPUs as "0-3,8".
@@ -73,7 +69,7 @@ std::vector<int> PerformanceCpus(std::span<const int> allowed, const fs::path& r
     return root / fmt::format("sys/devices/system/cpu/cpu{}", cpu);
   };
   // Intel lists its efficiency cores; Arm gives each core a capacity.
-  const std::string efficient = FirstLine(root / "sys/devices/cpu_atom/cpus");
+  const std::string efficient = FirstLineOf(root / "sys/devices/cpu_atom/cpus");
   const auto speed = [&](int cpu) -> int64_t {
     if (!efficient.empty()) return ListHolds(efficient, cpu) ? 1 : 2;
     return FirstNumber(folder(cpu) / "cpu_capacity");
@@ -85,7 +81,7 @@ std::vector<int> PerformanceCpus(std::span<const int> allowed, const fs::path& r
   std::set<std::string> cores;
   for (const int cpu : allowed) {
     if (speed(cpu) * 10 < best * 7) continue;
-    const std::string siblings = FirstLine(folder(cpu) / "topology/thread_siblings_list");
+    const std::string siblings = FirstLineOf(folder(cpu) / "topology/thread_siblings_list");
     if (siblings.empty() || cores.insert(siblings).second) cpus.push_back(cpu);
   }
   return cpus;
@@ -112,7 +108,7 @@ int CpuQuota(const fs::path& root) {
   for (const fs::path& group : ControlGroups(root, "cpu")) {
     int64_t quota = FirstNumber(group / "cpu.cfs_quota_us");
     int64_t period = FirstNumber(group / "cpu.cfs_period_us");
-    std::istringstream(FirstLine(group / "cpu.max")) >> quota >> period;
+    std::istringstream(FirstLineOf(group / "cpu.max")) >> quota >> period;
     if (quota <= 0 || period <= 0) continue;
     const auto cpus = static_cast<int>((quota + period - 1) / period);
     if (tightest == 0 || cpus < tightest) tightest = cpus;

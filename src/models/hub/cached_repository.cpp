@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/ascii.h"
+#include "base/folder.h"
 #include "models/hub/file_choice.h"
 
 namespace caret {
@@ -50,7 +51,7 @@ CachedRepository::CachedRepository(fs::path cache_folder, std::string repository
 
 std::vector<CachedRepository> CachedRepository::All(const fs::path& cache_folder) {
   std::vector<CachedRepository> repositories;
-  for (const fs::path& entry : EntriesOf(cache_folder)) {
+  for (const fs::path& entry : ListFolder(cache_folder)) {
     std::string name = entry.filename();
     const size_t joint = name.find("--", kFolderPrefix.size());
     if (!name.starts_with(kFolderPrefix) || joint == std::string::npos) continue;
@@ -67,7 +68,7 @@ std::vector<fs::path> CachedRepository::MainSnapshots() const {
     named.insert(ReadRef(folder_ / "refs" / ref));
   }
   std::vector<std::pair<fs::file_time_type, fs::path>> dated;
-  for (const fs::path& snapshot : EntriesOf(folder_ / "snapshots")) {
+  for (const fs::path& snapshot : ListFolder(folder_ / "snapshots")) {
     std::error_code vanished;
     if (snapshot.filename() == main) {
       dated.emplace_back(fs::file_time_type::max(), snapshot);
@@ -129,17 +130,6 @@ uint64_t SizeOrZero(const fs::path& path) {
   std::error_code missing;
   const uint64_t bytes = fs::file_size(path, missing);
   return missing ? 0 : bytes;
-}
-
-std::vector<fs::path> EntriesOf(const fs::path& folder) {
-  std::vector<fs::path> entries;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    entries.push_back(entry->path());
-  }
-  std::ranges::sort(entries);
-  return entries;
 }
 
 std::set<std::string> FilesBelow(const fs::path& folder) {

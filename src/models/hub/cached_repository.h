@@ -70,9 +70,6 @@ class CachedRepository {
 
 uint64_t SizeOrZero(const std::filesystem::path& path);
 
-// What lies directly in `folder`, sorted. Nothing if it cannot be read.
-std::vector<std::filesystem::path> EntriesOf(const std::filesystem::path& folder);
-
 // The relative names of the files below `folder`. A link counts if it leads to a file.
 std::set<std::string> FilesBelow(const std::filesystem::path& folder);
 

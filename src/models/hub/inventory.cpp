@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/folder.h"
 #include "engine/embedding/folder.h"
 #include "engine/weights/checkpoint.h"
 #include "models/hub/cached_repository.h"
@@ -44,7 +45,7 @@ void ListRepository(const CachedRepository& cache, std::vector<InventoryEntry>& 
     if (const auto cached = cache.Find(name)) entries.push_back(EntryOf(*cached));
   }
   InventoryEntry partial{.model = {cache.name()}, .path = cache.folder(), .partial = true};
-  for (const fs::path& blob : EntriesOf(cache.folder() / "blobs")) {
+  for (const fs::path& blob : ListFolder(cache.folder() / "blobs")) {
     if (blob.extension() == kPartialExtension) partial.bytes += SizeOrZero(blob);
   }
   if (partial.bytes > 0) entries.push_back(std::move(partial));
@@ -84,7 +85,7 @@ std::set<fs::path> LinkedBlobs(const CachedRepository& cache) {
 bool RemoveGguf(const CachedRepository& cache, const std::string& file) {
   const std::set<fs::path> linked_before = LinkedBlobs(cache);
   bool found = false;
-  for (const fs::path& snapshot : EntriesOf(cache.folder() / "snapshots")) {
+  for (const fs::path& snapshot : ListFolder(cache.folder() / "snapshots")) {
     const std::set<std::string> present = FilesBelow(snapshot);
     for (const std::string& part : GgufParts(file)) {
       if (present.contains(part)) found |= Remove(snapshot / part);
@@ -94,7 +95,7 @@ bool RemoveGguf(const CachedRepository& cache, const std::string& file) {
   for (const fs::path& blob : linked_before) {
     if (!linked.contains(blob)) Remove(blob);
   }
-  const bool emptied = EntriesOf(cache.folder() / "blobs").empty() &&
+  const bool emptied = ListFolder(cache.folder() / "blobs").empty() &&
                        FilesBelow(cache.folder() / "snapshots").empty();
   if (found && emptied) Remove(cache.folder());
   return found;
