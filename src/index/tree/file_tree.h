@@ -54,7 +54,7 @@ class FileTree {
   // For people: folders that cannot be read, too few watches and the like.
   std::vector<std::string> problems() const;
 
-  // Keeps what CatchUp() last returned. Does nothing if nothing has changed.
+  // Keeps what CatchUp() last returned. Does nothing if that is kept already.
   void Save();
 
  private:

@@ -123,9 +123,12 @@ TEST_F(Scanning, SavesOnlyWhatIsNewAndOutlivesADamagedFile) {
   const Snapshot now = CaughtUp(tree);
   tree.Save();
   EXPECT_TRUE(SameTree(DecodeTree(ReadFile(saved())), now));
+  Write("../index/tree", "untouched");
+  tree.Save();
+  EXPECT_EQ(ReadFile(saved()), "untouched");
   std::filesystem::remove(saved());
   tree.Save();
-  EXPECT_FALSE(std::filesystem::exists(saved()));
+  EXPECT_TRUE(SameTree(DecodeTree(ReadFile(saved())), now));
 }
 
 TEST_F(Scanning, ASavedFileThatIsNowPrivateLeaves) {
