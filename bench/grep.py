@@ -82,7 +82,8 @@ class Bench:
         self.grep = [*self.caret, "grep", *(["--no-index"] if arguments.no_index else [])]
         self.rg = [arguments.rg, "--no-config", "-n", "--no-heading"]
         self.env = {**os.environ, "CARET_HOME": home, "CARET_DAEMON_IDLE": "60"}
-        self.search = [*self.caret, "search", "--model", "none"]
+        self.model: str = arguments.model
+        self.search = [*self.caret, "search", "--model", self.model]
         self.disagreements = 0
         self.peak_bytes = {"RssAnon": 0, "VmHWM": 0}
 
@@ -184,6 +185,9 @@ class Bench:
             print(f"Grep is ready after {time.perf_counter() - began:.1f} s.", flush=True)
             process.communicate()
         print(f"Words are ready after {time.perf_counter() - began:.1f} s.")
+        if self.model != "none":
+            self.output([*self.caret, "index", "--model", self.model])
+            print(f"Vectors are ready after {time.perf_counter() - began:.1f} s.")
         done.set()
         watcher.join()
         status = self.status()
@@ -231,6 +235,7 @@ def main() -> int:
     parser.add_argument("--rg", default="rg")
     parser.add_argument("--caret", type=Path, default=ROOT / "build/bin/caret")
     parser.add_argument("--home", help="a CARET_HOME to keep the index in; by default a fresh one")
+    parser.add_argument("--model", default="none", help="the embedding model of the searches")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--long-runs", type=int, default=1, help="of the unselective patterns")
     parser.add_argument("--seed", type=int, default=1)

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "base/os/machine.h"
+#include "base/task_pile.h"
 #include "index/store/segment_store.h"
 #include "workspace/ignore/privacy.h"
 
@@ -16,6 +17,7 @@ using Clock = std::chrono::steady_clock;
 constexpr size_t kBatchTexts = 64;
 // Looking for so many vectors again takes under a millisecond.
 constexpr uint64_t kFewMissing = 4096;
+constexpr uint64_t kBytesWorthAThread = 4 << 20;  // Of source.
 constexpr FileStamp kDisturbed = {.size_bytes = UINT64_MAX};
 
 // Calls visit(ordinal, run) for each content of the segment that is in the worktree.
@@ -75,7 +77,7 @@ Meanings::Rows Meanings::LookAgain(const std::shared_ptr<const Segment>& segment
   std::unique_lock lock(mutex_);
   const auto known = rows_.find(segment);
   std::vector<VectorRow> rows =
-      known != rows_.end() ? *known->second : std::vector(keys.size(), kNoVector);
+      known != rows_.end() ? known->second->by_chunk : std::vector(keys.size(), kNoVector);
   lock.unlock();
 
   std::vector<Digest> wanted;
@@ -89,19 +91,27 @@ Meanings::Rows Meanings::LookAgain(const std::shared_ptr<const Segment>& segment
     if (row == kNoVector) row = *next++;
   }
 
+  const uint64_t missing = std::ranges::count(found, kNoVector);
+  uint64_t source_bytes = 0;
+  for (const SegmentContent& content : segment->contents()) source_bytes += content.size_bytes;
+
   lock.lock();
   std::erase_if(rows_, [](const auto& entry) { return entry.first.expired(); });
-  return rows_[segment] = std::make_shared<const std::vector<VectorRow>>(std::move(rows));
+  return rows_[segment] = std::make_shared<const SegmentRows>(
+             SegmentRows{std::move(rows), missing, source_bytes});
 }
 
 ChunkCount Meanings::Count(const Coverage& words) {
   ChunkCount all;
   for (const auto& covered : words.segments()) {
     const auto count_with = [&](const Rows& rows) {
+      if (covered->live_bytes == rows->source_bytes) {
+        return ChunkCount{rows->by_chunk.size(), rows->by_chunk.size() - rows->missing};
+      }
       ChunkCount count;
       ForEachLiveRun(*covered, [&](uint32_t, ChunkRun run) {
         count.chunks += run.count;
-        count.embedded += run.count - MissingIn(*rows, run);
+        count.embedded += run.count - MissingIn(rows->by_chunk, run);
       });
       return count;
     };
@@ -119,8 +129,9 @@ std::vector<UnembeddedFile> Meanings::Missing(const Coverage& words) {
   std::vector<UnembeddedFile> files;
   for (const auto& covered : words.segments()) {
     const Rows rows = RowsOf(covered->segment);
+    if (rows->missing == 0) continue;
     ForEachLiveRun(*covered, [&](uint32_t ordinal, ChunkRun run) {
-      if (MissingIn(*rows, run) == 0) return;
+      if (MissingIn(rows->by_chunk, run) == 0) return;
       files.push_back({covered->segment, ordinal, covered->paths[ordinal].front()});
     });
   }
@@ -225,11 +236,27 @@ std::vector<float> Meanings::EmbedQuery(std::string_view text, const std::stop_t
 }
 
 ChunkCosines Meanings::Cosines(const Coverage& words, std::span<const float> query) {
-  ChunkCosines cosines;
-  for (const auto& covered : words.segments()) {
-    const Rows rows = RowsOf(covered->segment);
-    vectors_.Similarities(query, *rows, cosines.emplace_back(rows->size()));
+  const auto segments = words.segments();
+  ChunkCosines cosines(segments.size());
+  const auto scan = [&](size_t index) {
+    const Rows rows = RowsOf(segments[index]->segment);
+    cosines[index].resize(rows->by_chunk.size());
+    vectors_.Similarities(query, rows->by_chunk, cosines[index]);
+  };
+  // One segment is seldom enough for the store to share among threads.
+  TaskPile pile(DefaultThreadCount());
+  for (size_t index = 0; index < segments.size(); ++index) {
+    if (segments[index]->live_bytes < kBytesWorthAThread) {
+      scan(index);
+    } else {
+      pile.Add([&scan, index](int) { scan(index); });
+    }
   }
+  pile.Run();
+  return cosines;
+}
+
+void AverageTheMissing(ChunkCosines& cosines) {
   // A sample will do.
   constexpr size_t kMostSampled = 256;
   double sum = 0;
@@ -243,7 +270,6 @@ ChunkCosines Meanings::Cosines(const Coverage& words, std::span<const float> que
   }
   const auto average = static_cast<float>(count > 0 ? sum / count : 0);
   for (std::vector<float>& some : cosines) std::ranges::replace(some, -1.F, average);
-  return cosines;
 }
 
 }  // namespace caret

@@ -37,6 +37,9 @@ struct UnembeddedFile {
 
 uint64_t CountChunks(const Coverage& words);
 
+// So that a chunk without a vector is neither lifted nor lowered.
+void AverageTheMissing(ChunkCosines& cosines);
+
 class Meanings {
  public:
   Meanings(std::shared_ptr<Embedder> embedder, const std::filesystem::path& folder);
@@ -60,14 +63,19 @@ class Meanings {
              const Effort& effort, std::chrono::steady_clock::time_point deadline);
 
   std::vector<float> EmbedQuery(std::string_view text, const std::stop_token& stop);
-  // A chunk that has no vector counts as average.
+  // -1 for a chunk that has no vector.
   ChunkCosines Cosines(const Coverage& words, std::span<const float> query);
 
  private:
-  using Rows = std::shared_ptr<const std::vector<VectorRow>>;
+  struct SegmentRows {
+    std::vector<VectorRow> by_chunk;
+    uint64_t missing = 0;
+    uint64_t source_bytes = 0;
+  };
+  using Rows = std::shared_ptr<const SegmentRows>;
   struct Batch;
 
-  // By chunk. RowsOf() looks in the store only for a segment that is new.
+  // RowsOf() looks in the store only for a segment that is new.
   Rows RowsOf(const std::shared_ptr<const Segment>& segment);
   Rows LookAgain(const std::shared_ptr<const Segment>& segment);
   void Store(std::span<const Digest> keys, std::span<const float> values);

@@ -215,14 +215,14 @@ SearchResult WorktreeIndex::Search(const SearchQuery& query, Progress& progress,
           meaning.meanings ? meaning.meanings->Count(words) : ChunkCount{CountChunks(words)};
       if (meaning.meanings && count.missing() > 0) PrepareForWork();
       const bool by_meaning = !meaning.vector.empty() && count.embedded > count.missing();
-      return SearchResult{
-          .hits = searcher_.Search(
-              words, query,
-              by_meaning ? meaning.meanings->Cosines(words, meaning.vector) : ChunkCosines()),
-          .chunks = count.chunks,
-          .embedded_chunks = by_meaning ? count.chunks : count.embedded,
-          .unread_files = words.uncovered().size(),
-          .embedding_problem = meaning.problem};
+      ChunkCosines cosines;
+      if (by_meaning) cosines = meaning.meanings->Cosines(words, meaning.vector);
+      if (count.missing() > 0) AverageTheMissing(cosines);
+      return SearchResult{.hits = searcher_.Search(words, query, cosines),
+                          .chunks = count.chunks,
+                          .embedded_chunks = by_meaning ? count.chunks : count.embedded,
+                          .unread_files = words.uncovered().size(),
+                          .embedding_problem = meaning.problem};
     });
   });
 }
