@@ -13,16 +13,10 @@
 namespace caret {
 namespace {
 
-std::vector<std::string> FilesWithWord(const std::filesystem::path& root,
-                                       const std::shared_ptr<Index>& index,
-                                       const ReferenceQuery& query, const std::stop_token& stop) {
-  const GrepRequest request{
-      .root = root,
-      .query = {.patterns = {query.name}, .fixed_strings = true, .whole_words = true},
-      .options = {.number_lines = false, .max_lines_per_file = 1},
-      .stop = stop};
-  std::vector<std::string> paths;
-  for (FoundLine& line : GrepLines(request, index).lines) paths.push_back(std::move(line.path));
+std::vector<std::string> FilesInOrder(const std::filesystem::path& root,
+                                      const std::shared_ptr<Index>& index,
+                                      const ReferenceQuery& query, const std::stop_token& stop) {
+  std::vector<std::string> paths = FilesWithWords(root, index, {query.name}, stop);
   std::ranges::sort(paths,
                     [&](auto& one, auto& other) { return IsNearer(one, other, query.near); });
   std::ranges::stable_partition(paths, [](auto& path) { return LanguageFor(path, "") != nullptr; });
@@ -47,11 +41,25 @@ void AddUses(const std::string& path, std::string_view text, const ReferenceQuer
 
 }  // namespace
 
+std::vector<std::string> FilesWithWords(const std::filesystem::path& root,
+                                        const std::shared_ptr<Index>& index,
+                                        std::vector<std::string> words,
+                                        const std::stop_token& stop) {
+  const GrepRequest request{
+      .root = root,
+      .query = {.patterns = std::move(words), .fixed_strings = true, .whole_words = true},
+      .options = {.number_lines = false, .max_lines_per_file = 1},
+      .stop = stop};
+  std::vector<std::string> paths;
+  for (FoundLine& line : GrepLines(request, index).lines) paths.push_back(std::move(line.path));
+  return paths;
+}
+
 NameReferences FindReferences(const std::filesystem::path& root,
                               const std::shared_ptr<Index>& index, const ReferenceQuery& query,
                               const std::stop_token& stop) {
   NameReferences found;
-  for (const std::string& path : FilesWithWord(root, index, query, stop)) {
+  for (const std::string& path : FilesInOrder(root, index, query, stop)) {
     if (stop.stop_requested()) throw Error(Code::kInterrupted, "interrupted");
     std::string bytes;
     try {

@@ -30,6 +30,12 @@ struct NameReferences {
   bool is_cut_short = false;
 };
 
+// Those that hold any of `words` as a whole word, anywhere. `index` may be null.
+std::vector<std::string> FilesWithWords(const std::filesystem::path& root,
+                                        const std::shared_ptr<Index>& index,
+                                        std::vector<std::string> words,
+                                        const std::stop_token& stop);
+
 // Definitions are among them. `index` may be null.
 NameReferences FindReferences(const std::filesystem::path& root,
                               const std::shared_ptr<Index>& index, const ReferenceQuery& query,

@@ -45,12 +45,16 @@ void TidyVectors(RepositoryStores& stores, const EmbedderChoice& choice,
   const bool is_clean = noted.value_or(fingerprint) == fingerprint;
   if (is_clean && meanings->rows() <= kSpareVectors) return;
 
+  const Segments segments = stores.words().List();
+  uint64_t chunks = 0;
+  for (const auto& segment : segments) chunks += ChunkDigests(*segment).size();
+  if (is_clean && meanings->rows() <= 2 * chunks + kSpareVectors) return;
+
   std::vector<Digest> wanted;
-  for (const auto& segment : stores.words().List()) {
+  for (const auto& segment : segments) {
     const std::span<const Digest> keys = ChunkDigests(*segment);
     wanted.insert(wanted.end(), keys.begin(), keys.end());
   }
-  if (is_clean && meanings->rows() <= 2 * wanted.size() + kSpareVectors) return;
   meanings.reset();
   if (stores.CompactVectors(choice, wanted)) note.Write(fingerprint);
 }

@@ -4,8 +4,8 @@
 
 #include "base/utf8.h"
 #include "index/grep/gram_index.h"
-#include "index/grep/grep.h"
 #include "index/index_folder.h"
+#include "index/references.h"
 
 namespace caret {
 namespace {
@@ -119,20 +119,18 @@ bool WorktreeIndex::FreshenWords(const Effort& effort) {
 
 // The files that hold a name are all that its definitions need.
 void WorktreeIndex::ReadFilesThatHold(const std::vector<std::string>& names, const Effort& effort) {
-  GrepRequest request{.root = root_,
-                      .query = {.fixed_strings = true, .whole_words = true},
-                      .options = {.number_lines = false, .max_lines_per_file = 1},
-                      .stop = effort.stop};
+  std::vector<std::string> words;
   for (const std::string& name : names) {
     const std::string word = name.substr(name.find_last_of(".:#") + 1);
     if (!word.empty() && IsValidUtf8(word) && word.find_first_of("\n\0"sv) == std::string::npos) {
-      request.query.patterns.push_back(word);
+      words.push_back(word);
     }
   }
-  if (request.query.patterns.empty()) return;
-  std::set<std::string> paths;
+  if (words.empty()) return;
   const std::shared_ptr<Index> unowned(std::shared_ptr<void>(), this);
-  for (FoundLine& line : GrepLines(request, unowned).lines) paths.insert(std::move(line.path));
+  const std::vector<std::string> found =
+      FilesWithWords(root_, unowned, std::move(words), effort.stop);
+  const std::set<std::string> paths(found.begin(), found.end());
   words_.Fill(effort, kFirstBytes,
               [&](const std::string& path, const FileNode&) { return paths.contains(path); });
 }
