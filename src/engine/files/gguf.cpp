@@ -306,6 +306,15 @@ std::optional<std::vector<int64_t>> Gguf::Integers(std::string_view key) const {
   return integers;
 }
 
+std::optional<std::vector<float>> Gguf::Floats(std::string_view key) const {
+  const Value* value = Find(key);
+  if (value == nullptr) return std::nullopt;
+  ExpectType(value->is_array && value->type == Type::kF32, key, "an array of floats");
+  std::vector<float> floats(value->count);
+  value->bytes.copy(reinterpret_cast<char*>(floats.data()), floats.size() * sizeof(float));
+  return floats;
+}
+
 std::optional<std::vector<std::string_view>> Gguf::Strings(std::string_view key) const {
   const Value* value = Find(key);
   if (value == nullptr) return std::nullopt;

@@ -42,6 +42,7 @@ class Gguf {
   std::optional<double> Number(std::string_view key) const;    // A float or an integer.
   std::optional<std::string_view> String(std::string_view key) const;
   std::optional<std::vector<int64_t>> Integers(std::string_view key) const;
+  std::optional<std::vector<float>> Floats(std::string_view key) const;
   std::optional<std::vector<std::string_view>> Strings(std::string_view key) const;
 
  private:

@@ -24,9 +24,15 @@ inline constexpr int64_t kMaxTokens = int64_t{1} << 22;
 inline constexpr std::string_view kGpt2Pattern =
     R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)";
 
+enum class Alphabet : uint8_t {
+  kBytes,       // GPT-2's, with one printable character for each byte. Merges start from bytes.
+  kCharacters,  // SentencePiece's, with U+2581 for a space. Merges start from characters.
+};
+
 enum class TokenKind : uint8_t {
   kUnused,
-  kLearned,  // Spelled in GPT-2's alphabet, with one printable character for each byte.
+  kLearned,  // Spelled in the tokenizer's alphabet.
+  kByte,     // SentencePiece's <0x0A>, for a character that has no token.
   kAdded,    // Spelled as it is, and found in text before anything else is done.
   kControl,  // Spelled as it is, and never found in text.
 };
@@ -44,6 +50,10 @@ struct TokenizerDescription {
   std::vector<MergeEntry> merges;       // The first is made first.
   std::shared_ptr<const void> storage;  // Keeps the spellings alive.
 
+  Alphabet alphabet = Alphabet::kBytes;
+  // By id, in place of merges: any two tokens that spell a third join, the highest score first.
+  std::vector<float> scores;
+  bool add_space = false;  // Before a text.
   bool nfc = false;
   std::vector<std::string> split_patterns;
   bool ignore_merges = false;  // A word that is itself a token needs no merges.
@@ -69,8 +79,8 @@ inline MergeEntry SplitMerge(std::string_view merge) {
 
 inline Error UnsupportedTokenizer(std::string_view kind) {
   return {Code::kUnsupported,
-          "its tokenizer uses {:.80}, and only byte-level BPE is supported, as in Qwen, Llama 3 "
-          "and SmolLM. Other models can run through --model ollama:NAME",
+          "its tokenizer uses {:.80}, and only BPE is supported, as in Qwen, Llama, Granite and "
+          "Mixtral. Other models can run through --model ollama:NAME",
           kind};
 }
 

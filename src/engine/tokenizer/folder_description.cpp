@@ -66,22 +66,50 @@ std::vector<const Json*> Steps(const Json& stage, const char* key) {
   return steps;
 }
 
-void CheckIsByteLevelBpe(const Json& root) {
+// Throws for anything but BPE.
+Alphabet AlphabetOf(const Json& root) {
   const Json& model = Field(root, "model");
   if (!model.is_object()) throw Error(Code::kBadModel, "tokenizer.json has no 'model'");
   if (!TypeOf(model).empty() && TypeOf(model) != "BPE") throw UnsupportedTokenizer(TypeOf(model));
   if (!Field(model, "vocab").is_object() || !Field(model, "merges").is_array()) {
     throw Error(Code::kBadModel, "tokenizer.json lacks its 'vocab' or its 'merges'");
   }
-  const auto steps = Steps(Field(root, "pre_tokenizer"), "pretokenizers");
-  if (std::ranges::none_of(steps, [](const Json* step) { return TypeOf(*step) == "ByteLevel"; })) {
-    throw UnsupportedTokenizer(IsTrue(Field(model, "byte_fallback")) ? "SentencePiece"
-                                                                     : "BPE over characters");
-  }
-  if (TypeOf(*steps.back()) != "ByteLevel") throw UnsupportedTokenizer("a step after ByteLevel");
   for (const char* key : {"continuing_subword_prefix", "end_of_word_suffix"}) {
     if (!Text(Field(model, key)).empty()) throw UnsupportedTokenizer(key);
   }
+  const auto steps = Steps(Field(root, "pre_tokenizer"), "pretokenizers");
+  if (std::ranges::none_of(steps, [](const Json* step) { return TypeOf(*step) == "ByteLevel"; })) {
+    if (IsTrue(Field(model, "byte_fallback"))) return Alphabet::kCharacters;
+    throw UnsupportedTokenizer("BPE over characters, with no bytes to fall back on");
+  }
+  if (TypeOf(*steps.back()) != "ByteLevel") throw UnsupportedTokenizer("a step after ByteLevel");
+  return Alphabet::kBytes;
+}
+
+// Older files say with two normalizers what newer ones say with Metaspace.
+void ReadSentencePieceSteps(const Json& root, TokenizerDescription& description) {
+  constexpr std::string_view kSpaceMark = "\u2581";
+  bool marks_spaces = false;
+  auto steps = Steps(Field(root, "normalizer"), "normalizers");
+  std::ranges::copy(Steps(Field(root, "pre_tokenizer"), "pretokenizers"),
+                    std::back_inserter(steps));
+  for (const Json* step : steps) {
+    const std::string_view type = TypeOf(*step);
+    if (type == "Prepend" && Text(Field(*step, "prepend")) == kSpaceMark) {
+      description.add_space = true;
+    } else if (type == "Replace" && Text(Field(Field(*step, "pattern"), "String")) == " " &&
+               Text(Field(*step, "content")) == kSpaceMark) {
+      marks_spaces = true;
+    } else if (type == "Metaspace" && Text(Field(*step, "replacement")) == kSpaceMark) {
+      marks_spaces = true;
+      description.add_space = Text(Field(*step, "prepend_scheme")) != "never" &&
+                              Field(*step, "add_prefix_space") != false;
+      if (Field(*step, "split") != false) description.split_patterns.emplace_back(" [^ ]*");
+    } else {
+      throw UnsupportedTokenizer(fmt::format("this form of the step '{}'", type));
+    }
+  }
+  if (!marks_spaces) throw UnsupportedTokenizer("BPE over characters, with no mark for spaces");
 }
 
 bool WantsNfc(const Json& root) {
@@ -108,6 +136,14 @@ std::string_view PatternOf(const Json& step) {
   const std::string_view pattern = Text(Field(Field(step, "pattern"), "Regex"));
   if (type == "Split" && isolates && !pattern.empty()) return pattern;
   throw UnsupportedTokenizer(fmt::format("this form of the pre-tokenizer '{}'", type));
+}
+
+void ReadByteLevelSteps(const Json& root, TokenizerDescription& description) {
+  description.nfc = WantsNfc(root);
+  for (const Json* step : Steps(Field(root, "pre_tokenizer"), "pretokenizers")) {
+    const std::string_view pattern = PatternOf(*step);
+    if (!pattern.empty()) description.split_patterns.emplace_back(pattern);
+  }
 }
 
 void AddNamedTokens(const Json& root, BpeTables& tables) {
@@ -175,24 +211,25 @@ void ReadSettings(const fs::path& folder, const Json& root, TokenizerDescription
 TokenizerDescription DescribeFolderTokenizer(const fs::path& folder) {
   const fs::path path = folder / "tokenizer.json";
   if (!PathExists(path)) {
-    if (PathExists(folder / "tokenizer.model")) throw UnsupportedTokenizer("SentencePiece");
+    if (PathExists(folder / "tokenizer.model")) {
+      throw Error(Code::kUnsupported,
+                  "it has only SentencePiece's tokenizer.model. To get its tokenizer.json, load it "
+                  "with AutoTokenizer in transformers and call save_pretrained()");
+    }
     throw Error(Code::kBadModel, "it has no tokenizer.json. Copy that from the model's repository");
   }
   const auto file = std::make_shared<TokenizerFile>(path);
   const Json& root = file->json;
-  CheckIsByteLevelBpe(root);
+  const Alphabet alphabet = AlphabetOf(root);
   AddNamedTokens(root, file->tables);
   TokenizerDescription description{
       .tokens = std::move(file->tables.tokens),
       .merges = std::move(file->tables.merges),
       .storage = file,
-      .nfc = WantsNfc(root),
+      .alphabet = alphabet,
       .ignore_merges = IsTrue(Field(Field(root, "model"), "ignore_merges")),
   };
-  for (const Json* step : Steps(Field(root, "pre_tokenizer"), "pretokenizers")) {
-    const std::string_view pattern = PatternOf(*step);
-    if (!pattern.empty()) description.split_patterns.emplace_back(pattern);
-  }
+  (alphabet == Alphabet::kBytes ? ReadByteLevelSteps : ReadSentencePieceSteps)(root, description);
   ReadSettings(folder, root, description);
   return description;
 }

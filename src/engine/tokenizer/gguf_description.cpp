@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "engine/files/gguf.h"
 #include "engine/tokenizer/description.h"
@@ -96,35 +97,57 @@ std::vector<TokenEntry> ReadTokens(const Gguf& file,
   return tokens;
 }
 
+void DescribeBytePairs(const Gguf& file, const std::vector<std::string_view>& spellings,
+                       TokenizerDescription& description) {
+  const Pipeline& pipeline = FindPipeline(PipelineName(file, spellings));
+  description.nfc = pipeline.nfc;
+  description.ignore_merges = pipeline.ignore_merges;
+  description.add_bos = pipeline.add_bos;
+  const auto merges = RequiredStrings(file, "tokenizer.ggml.merges");
+  description.merges.resize(merges.size());
+  std::ranges::transform(merges, description.merges.begin(), SplitMerge);
+  for (const std::string_view pattern : pipeline.patterns) {
+    if (!pattern.empty()) description.split_patterns.emplace_back(pattern);
+  }
+}
+
+void DescribeSentencePiece(const Gguf& file, TokenizerDescription& description) {
+  description.alphabet = Alphabet::kCharacters;
+  description.add_bos = true;
+  description.add_space = file.Bool("tokenizer.ggml.add_space_prefix").value_or(true);
+  description.scores = file.Floats("tokenizer.ggml.scores").value_or(std::vector<float>());
+  if (description.scores.size() != description.tokens.size() ||
+      std::ranges::any_of(description.scores, [](float score) { return std::isnan(score); })) {
+    throw Error(Code::kBadModel, "its {} tokens need as many numbers in 'tokenizer.ggml.scores'",
+                description.tokens.size());
+  }
+}
+
 }  // namespace
 
 TokenizerDescription DescribeGgufTokenizer(const std::filesystem::path& path) {
   const auto file = std::make_shared<const Gguf>(path);
   const auto model = file->String("tokenizer.ggml.model");
   if (!model) throw Error(Code::kBadModel, "it holds no tokenizer ('tokenizer.ggml.model')");
-  if (model != "gpt2") throw UnsupportedTokenizer(model == "llama" ? "SentencePiece" : *model);
+  if (model != "gpt2" && model != "llama") throw UnsupportedTokenizer(*model);
 
   const auto spellings = RequiredStrings(*file, "tokenizer.ggml.tokens");
   if (std::ssize(spellings) > kMaxTokens) {
     throw Error(Code::kBadModel, "it has {} tokens, and the most is {}", spellings.size(),
                 kMaxTokens);
   }
-  const Pipeline& pipeline = FindPipeline(PipelineName(*file, spellings));
   TokenizerDescription description{
       .tokens = ReadTokens(*file, spellings),
       .storage = file,
-      .nfc = pipeline.nfc,
-      .ignore_merges = pipeline.ignore_merges,
       .bos_id = file->Integer("tokenizer.ggml.bos_token_id"),
-      .add_bos = file->Bool("tokenizer.ggml.add_bos_token").value_or(pipeline.add_bos),
       .chat_template = std::string(file->String("tokenizer.chat_template").value_or("")),
   };
-  const auto merges = RequiredStrings(*file, "tokenizer.ggml.merges");
-  description.merges.resize(merges.size());
-  std::ranges::transform(merges, description.merges.begin(), SplitMerge);
-  for (const std::string_view pattern : pipeline.patterns) {
-    if (!pattern.empty()) description.split_patterns.emplace_back(pattern);
+  if (model == "llama") {
+    DescribeSentencePiece(*file, description);
+  } else {
+    DescribeBytePairs(*file, spellings, description);
   }
+  description.add_bos = file->Bool("tokenizer.ggml.add_bos_token").value_or(description.add_bos);
   for (const char* name : {"eos", "eot", "eom"}) {
     if (const auto id = file->Integer(fmt::format("tokenizer.ggml.{}_token_id", name))) {
       description.end_ids.push_back(*id);

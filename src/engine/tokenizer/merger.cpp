@@ -4,11 +4,17 @@
 #include <bit>
 #include <functional>
 #include <string>
+#include <utility>
+
+#include "base/utf8.h"
 
 namespace caret {
 namespace {
 
 constexpr size_t kBatchMerges = 32;
+constexpr size_t kLongestPieceBytes = 512;  // SentencePiece's own default is 16 characters.
+
+size_t SlotsFor(size_t merges) { return std::bit_ceil(merges * 3 / 2 + 2); }
 
 std::optional<Token> FindAny(const Vocabulary& vocabulary, std::string_view bytes) {
   const std::optional<Token> learned = vocabulary.FindLearned(bytes);
@@ -17,30 +23,59 @@ std::optional<Token> FindAny(const Vocabulary& vocabulary, std::string_view byte
 
 }  // namespace
 
-Merger::Merger(const Vocabulary& vocabulary, std::span<const MergeEntry> merges)
-    : slots_(std::bit_ceil(merges.size() * 3 / 2 + 2)) {
+Merger::Merger(const Vocabulary& vocabulary, const TokenizerDescription& description)
+    : vocabulary_(vocabulary),
+      alphabet_(description.alphabet),
+      slots_(SlotsFor(description.merges.size())) {
   for (size_t byte = 0; byte < byte_tokens_.size(); ++byte) {
     const auto token = FindAny(vocabulary, std::string(1, static_cast<char>(byte)));
     byte_tokens_[byte] = token && vocabulary.Kind(*token) != TokenKind::kControl ? *token : -1;
   }
-  results_.reserve(merges.size());
-  for (size_t at = 0; at < merges.size(); at += kBatchMerges) {
-    AddBatch(vocabulary, merges.subspan(at, std::min(kBatchMerges, merges.size() - at)));
+  for (Token token = 0; token < vocabulary.size(); ++token) {
+    if (vocabulary.Kind(token) != TokenKind::kByte) continue;
+    Token& known = byte_tokens_[static_cast<uint8_t>(vocabulary.Bytes(token).front())];
+    if (known < 0) known = token;
   }
+  const std::span merges(description.merges);
+  for (size_t at = 0; at < merges.size(); at += kBatchMerges) {
+    AddBatch(merges.subspan(at, std::min(kBatchMerges, merges.size() - at)), at);
+  }
+  if (!description.scores.empty()) AddByScores(description.scores);
+}
+
+// Equal scores share a rank, as the runs of spaces do.
+void Merger::AddByScores(std::span<const float> scores) {
+  std::vector<float> order(scores.begin(), scores.end());
+  std::ranges::sort(order, std::greater{});
+  std::vector<Slot> merges;
+  for (Token token = 0; token < vocabulary_.size(); ++token) {
+    const std::string_view bytes = vocabulary_.Bytes(token);
+    if (bytes.size() > kLongestPieceBytes || vocabulary_.FindLearned(bytes) != token) continue;
+    const auto rank =
+        std::ranges::lower_bound(order, scores[token], std::greater{}) - order.begin();
+    for (size_t cut = 1; cut < bytes.size(); ++cut) {
+      const auto left = vocabulary_.FindLearned(bytes.substr(0, cut));
+      const auto right = left ? vocabulary_.FindLearned(bytes.substr(cut)) : std::nullopt;
+      if (right) merges.push_back({*left, *right, static_cast<int32_t>(rank), token});
+    }
+  }
+  slots_.assign(SlotsFor(merges.size()), {});
+  for (const Slot& merge : merges) slots_[SlotIndex(merge.left, merge.right)] = merge;
 }
 
 // A merge touches four random places in tables that outgrow the CPU's cache. In three passes, the
 // merges of a batch wait for memory together.
-void Merger::AddBatch(const Vocabulary& vocabulary, std::span<const MergeEntry> merges) {
+void Merger::AddBatch(std::span<const MergeEntry> merges, size_t first_rank) {
+  const Vocabulary& vocabulary = vocabulary_;
   std::string bytes;
   std::array<size_t, 2 * kBatchMerges + 1> cuts{};
   const auto parts = [&](size_t from, size_t to) {
     return std::string_view(bytes).substr(cuts[from], cuts[to] - cuts[from]);
   };
   for (size_t i = 0; i < merges.size(); ++i) {
-    AppendSpelledBytes(merges[i].first, bytes);
+    AppendSpelledBytes(alphabet_, merges[i].first, bytes);
     cuts[2 * i + 1] = bytes.size();
-    AppendSpelledBytes(merges[i].second, bytes);
+    AppendSpelledBytes(alphabet_, merges[i].second, bytes);
     cuts[2 * i + 2] = bytes.size();
     vocabulary.Prefetch(parts(2 * i, 2 * i + 1));
     vocabulary.Prefetch(parts(2 * i + 1, 2 * i + 2));
@@ -58,8 +93,7 @@ void Merger::AddBatch(const Vocabulary& vocabulary, std::span<const MergeEntry> 
                   merges[i].first, merges[i].second);
     }
     if (vocabulary.Kind(*result) == TokenKind::kControl) continue;
-    ready[ready_count++] = {*left, *right, static_cast<int32_t>(results_.size())};
-    results_.push_back(*result);
+    ready[ready_count++] = {*left, *right, static_cast<int32_t>(first_rank + i), *result};
     __builtin_prefetch(&slots_[FirstSlotIndex(*left, *right)]);
   }
 
@@ -83,22 +117,37 @@ size_t Merger::SlotIndex(Token left, Token right) const {
 
 void Merger::Consider(int32_t position, Scratch& scratch) const {
   Scratch::Symbol& symbol = scratch.symbols[position];
-  symbol.rank = symbol.next < 0
-                    ? -1
-                    : slots_[SlotIndex(symbol.token, scratch.symbols[symbol.next].token)].rank;
+  const Slot merge = symbol.next < 0
+                         ? Slot()
+                         : slots_[SlotIndex(symbol.token, scratch.symbols[symbol.next].token)];
+  symbol.rank = merge.rank;
+  symbol.merged = merge.merged;
   if (symbol.rank < 0) return;
   scratch.candidates.push_back(static_cast<uint64_t>(symbol.rank) << 32 | position);
   std::ranges::push_heap(scratch.candidates, std::greater{});
 }
 
-void Merger::Append(std::string_view word, Scratch& scratch, std::vector<Token>& tokens) const {
-  auto& [symbols, candidates] = scratch;
+// A character that has no token becomes its bytes. So does U+2581, which SentencePiece itself would
+// turn into a space.
+void Merger::SetFirstSymbols(std::string_view word, std::vector<Scratch::Symbol>& symbols) const {
   symbols.clear();
-  for (const char byte : word) {
-    const Token token = byte_tokens_[static_cast<uint8_t>(byte)];
+  for (size_t bytes = 1; !word.empty(); word.remove_prefix(std::exchange(bytes, 1))) {
+    Token token = byte_tokens_[static_cast<uint8_t>(word.front())];
+    if (const size_t whole = alphabet_ == Alphabet::kCharacters ? Utf8CharacterBytes(word) : 0;
+        whole > 1) {
+      if (const std::optional<Token> character = vocabulary_.FindLearned(word.substr(0, whole))) {
+        token = *character;
+        bytes = whole;
+      }
+    }
     const auto position = static_cast<int32_t>(symbols.size());
     if (token >= 0) symbols.push_back({token, position - 1, position + 1, -1});
   }
+}
+
+void Merger::Append(std::string_view word, Scratch& scratch, std::vector<Token>& tokens) const {
+  auto& [symbols, candidates] = scratch;
+  SetFirstSymbols(word, symbols);
   if (symbols.empty()) return;
   symbols.back().next = -1;
   for (int32_t position = 0; position >= 0; position = symbols[position].next) {
@@ -113,7 +162,7 @@ void Merger::Append(std::string_view word, Scratch& scratch, std::vector<Token>&
     Scratch::Symbol& symbol = symbols[position];
     if (symbol.rank != rank) continue;  // An earlier merge took one of the two.
     symbols[symbol.next].rank = -1;
-    symbol.token = results_[rank];
+    symbol.token = symbol.merged;
     symbol.next = symbols[symbol.next].next;
     if (symbol.next >= 0) symbols[symbol.next].previous = position;
     Consider(position, scratch);

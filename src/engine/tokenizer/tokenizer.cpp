@@ -43,13 +43,14 @@ std::string_view TakeInvalid(std::string_view& text) {
 
 struct Tokenizer::Impl {
   explicit Impl(const TokenizerDescription& description)
-      : vocabulary(description.tokens),
-        merger(vocabulary, description.merges),
+      : vocabulary(description.tokens, description.alphabet),
+        merger(vocabulary, description),
         added_tokens(vocabulary),
         splitter(description.split_patterns),
         nfc(description.nfc),
         ignore_merges(description.ignore_merges),
         add_bos(description.add_bos),
+        add_space(description.add_space),
         chat_template(description.chat_template) {
     if (vocabulary.longest_token_bytes() == 0) {
       throw Error(Code::kBadModel, "the tokenizer has no tokens");
@@ -91,6 +92,7 @@ struct Tokenizer::Impl {
   bool nfc;
   bool ignore_merges;
   bool add_bos;
+  bool add_space;
   std::optional<Token> bos;
   std::vector<Token> end_tokens;
   std::string chat_template;
@@ -164,6 +166,7 @@ std::optional<Token> Tokenizer::start_token() const {
   return impl_->add_bos ? impl_->bos : std::nullopt;
 }
 
+std::string_view Tokenizer::text_start() const { return impl_->add_space ? " " : ""; }
 std::span<const Token> Tokenizer::end_tokens() const { return impl_->end_tokens; }
 const std::string& Tokenizer::chat_template() const { return impl_->chat_template; }
 std::optional<Token> Tokenizer::bos_token() const { return impl_->bos; }

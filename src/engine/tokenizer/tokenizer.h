@@ -1,4 +1,4 @@
-// Byte-level BPE, with the tokens of Hugging Face's `tokenizers`.
+// Byte-level BPE, with the tokens of Hugging Face's `tokenizers`; and SentencePiece's BPE.
 //
 // Invariant: no text becomes a control token. Those are the tokens that the model's files call
 // special, and all that are spelled like a marker (<|fim_middle|>), whatever the files say. Other
@@ -47,6 +47,8 @@ class Tokenizer {
 
   // What a plain prompt must begin with, if anything.
   std::optional<Token> start_token() const;
+  // And then, a space if the model's texts all began with one, as in SentencePiece.
+  std::string_view text_start() const;
   // The tokens that end an answer.
   std::span<const Token> end_tokens() const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <charconv>
 
 namespace caret {
 namespace {
@@ -34,9 +35,27 @@ bool IsMarker(std::string_view name) {
 
 uint64_t Hash(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
 
+void AppendWithSpaces(std::string_view spelling, std::string& bytes) {
+  constexpr std::string_view kSpaceMark = "\u2581";
+  for (size_t at = 0; (at = spelling.find(kSpaceMark)) != std::string_view::npos;) {
+    bytes.append(spelling.substr(0, at)).push_back(' ');
+    spelling.remove_prefix(at + kSpaceMark.size());
+  }
+  bytes += spelling;
+}
+
+// Of "<0x0A>".
+std::optional<char> FallbackByte(std::string_view spelling) {
+  if (spelling.size() != 6 || !spelling.starts_with("<0x") || !spelling.ends_with('>')) return {};
+  uint8_t byte = 0;
+  if (std::from_chars(&spelling[3], &spelling[5], byte, 16).ptr != &spelling[5]) return {};
+  return static_cast<char>(byte);
+}
+
 }  // namespace
 
-void AppendSpelledBytes(std::string_view spelling, std::string& bytes) {
+void AppendSpelledBytes(Alphabet alphabet, std::string_view spelling, std::string& bytes) {
+  if (alphabet == Alphabet::kCharacters) return AppendWithSpaces(spelling, bytes);
   const size_t start = bytes.size();
   for (size_t i = 0; i < spelling.size(); ++i) {
     size_t code_point = static_cast<uint8_t>(spelling[i]);
@@ -53,7 +72,7 @@ void AppendSpelledBytes(std::string_view spelling, std::string& bytes) {
   }
 }
 
-Vocabulary::Vocabulary(std::span<const TokenEntry> entries)
+Vocabulary::Vocabulary(std::span<const TokenEntry> entries, Alphabet alphabet)
     : slots_(std::bit_ceil(2 * entries.size() + 1)) {
   starts_.reserve(entries.size() + 1);
   kinds_.reserve(entries.size());
@@ -61,8 +80,12 @@ Vocabulary::Vocabulary(std::span<const TokenEntry> entries)
   for (auto [spelling, kind] : entries) {
     if (spelling.empty()) kind = TokenKind::kUnused;
     if (IsMarker(spelling)) kind = TokenKind::kControl;
-    if (kind == TokenKind::kLearned) {
-      AppendSpelledBytes(spelling, bytes_);
+    const bool may_be_byte = alphabet == Alphabet::kCharacters && kind == TokenKind::kLearned;
+    if (const std::optional<char> byte = may_be_byte ? FallbackByte(spelling) : std::nullopt) {
+      kind = TokenKind::kByte;
+      bytes_ += *byte;
+    } else if (kind == TokenKind::kLearned) {
+      AppendSpelledBytes(alphabet, spelling, bytes_);
     } else if (kind != TokenKind::kUnused) {
       bytes_ += spelling;
       named_.emplace(spelling, size());

@@ -16,13 +16,13 @@
 
 namespace caret {
 
-// Appends the bytes that `spelling` stands for in GPT-2's alphabet. A spelling with a character
-// from outside that alphabet stands for itself.
-void AppendSpelledBytes(std::string_view spelling, std::string& bytes);
+// Appends the bytes that `spelling` stands for. A spelling with a character from outside the
+// alphabet stands for itself.
+void AppendSpelledBytes(Alphabet alphabet, std::string_view spelling, std::string& bytes);
 
 class Vocabulary {
  public:
-  explicit Vocabulary(std::span<const TokenEntry> entries);
+  Vocabulary(std::span<const TokenEntry> entries, Alphabet alphabet);
 
   int size() const { return static_cast<int>(kinds_.size()); }
   size_t longest_token_bytes() const { return longest_token_bytes_; }

@@ -30,7 +30,8 @@ std::string SchemaOfArguments(const ToolSpec& tool) {
   return schema;
 }
 
-AnswerForm::Choice ListOfCalls(const std::vector<const ToolSpec*>& tools, int least, int most) {
+AnswerForm::Choice ListOfCalls(const std::vector<const ToolSpec*>& tools, int least, int most,
+                               std::string_view end) {
   std::string calls;
   for (const ToolSpec* tool : tools) {
     calls +=
@@ -41,7 +42,7 @@ AnswerForm::Choice ListOfCalls(const std::vector<const ToolSpec*>& tools, int le
   return {"",
           fmt::format(R"({{"items": {{"anyOf": [{}]}}, "minItems": {}, "maxItems": {}}})", calls,
                       least, most),
-          std::string(kCallEndTag)};
+          std::string(end)};
 }
 
 // Each begins just after any <tool_call>.
@@ -56,9 +57,11 @@ std::vector<AnswerForm::Choice> ChoicesOfCalls(const ChatPrompt& prompt, CallSty
     throw Error(Code::kBadInput, "a call is required, but there is no tool{}",
                 is_named ? fmt::format(" '{:.80}'", prompt.required_tool) : "");
   }
-  if (style == CallStyle::kList) {
-    const int least = is_required || !prompt.answer_schema.empty() ? 1 : 0;
-    return {ListOfCalls(tools, least, prompt.parallel_calls && !is_named ? kMostCalls : 1)};
+  if (IsList(style)) {
+    const bool is_closed = style == CallStyle::kList;
+    const int least = is_required || !prompt.answer_schema.empty() || !is_closed ? 1 : 0;
+    return {ListOfCalls(tools, least, prompt.parallel_calls && !is_named ? kMostCalls : 1,
+                        is_closed ? kCallEndTag : "")};
   }
   std::vector<AnswerForm::Choice> choices;
   for (const ToolSpec* tool : tools) {
@@ -94,10 +97,10 @@ void PlanCalls(const ChatPrompt& prompt, AnswerPlan& plan) {
     }
     if (!is_whole_answer) form.opener.append(kLlamaHeaderEnd).append(kLlamaCallStart);
   } else if (is_whole_answer) {
-    plan.call_starts.emplace_back(kCallTag);
-    for (AnswerForm::Choice& choice : form.choices) choice.before.insert(0, kCallTag);
+    plan.call_starts.emplace_back(CallTagOf(style));
+    for (AnswerForm::Choice& choice : form.choices) choice.before.insert(0, CallTagOf(style));
   } else {
-    form.opener = kCallTag;
+    form.opener = CallTagOf(style);
     form.starts_open = is_required;
   }
 }
@@ -106,7 +109,7 @@ void PlanCalls(const ChatPrompt& prompt, AnswerPlan& plan) {
 // given up only to keep a long conversation in the cache.
 std::optional<Token> TokenToBan(const ChatPrompt& prompt, CallStyle style,
                                 const Tokenizer& tokenizer) {
-  const std::string_view start = style == CallStyle::kBare ? kLlamaCallStart : kCallTag;
+  const std::string_view start = style == CallStyle::kBare ? kLlamaCallStart : CallTagOf(style);
   if (const std::optional<Token> tag = tokenizer.Find(start)) return tag;
   const std::vector<Token> tokens = tokenizer.Encode(start);
   if (prompt.cache_key.empty() || tokens.empty() || !prompt.answer_schema.empty())

@@ -21,6 +21,7 @@ struct AnswerPlan {
   bool shows_tools = false;  // In the prompt.
   bool may_call = false;
   bool one_call = false;
+  bool opens_with_space = false;  // One that SentencePiece puts before any text, and is not shown.
   // If there are any, a call can only open the answer, and begins with one of them.
   std::vector<std::string> call_starts;
 };

@@ -14,7 +14,7 @@
 namespace caret {
 namespace {
 
-constexpr int kLlamaIndent = 4;
+constexpr int kToolIndent = 4;
 
 // In OpenAI's shape, which is what templates are given.
 std::string ToolJson(const ToolSpec& tool, std::optional<int> indent = {}) {
@@ -104,7 +104,14 @@ void WriteBareTools(std::span<const ToolSpec> tools, PromptBuilder& out) {
       "proper arguments that best answers the given prompt.\n\nRespond in the format {\"name\": "
       "function name, \"parameters\": dictionary of argument name and its value}.Do not use "
       "variables.\n\n");
-  for (const ToolSpec& tool : tools) out.Text(ToolJson(tool, kLlamaIndent)).Text("\n\n");
+  for (const ToolSpec& tool : tools) out.Text(ToolJson(tool, kToolIndent)).Text("\n\n");
+}
+
+void WriteOpenListTools(std::span<const ToolSpec> tools, PromptBuilder& out) {
+  std::string list;
+  for (const ToolSpec& tool : tools) list += (list.empty() ? "[" : ",") + ToolJson(tool);
+  list += ']';
+  out.Text(JsonView::Of(list).Spaced(kToolIndent));
 }
 
 void WriteTagsTools(std::span<const ToolSpec> tools, PromptBuilder& out) {
@@ -143,6 +150,10 @@ void WriteCall(CallStyle style, const ToolCall& call, PromptBuilder& out) {
 
 }  // namespace
 
+std::string_view CallTagOf(CallStyle style) {
+  return style == CallStyle::kOpenList ? kGraniteCallTag : kCallTag;
+}
+
 CallFrame FrameOfCall(CallStyle style, std::string_view name) {
   if (style == CallStyle::kTags) return {fmt::format("\n<function={}>\n", name), "</function>\n"};
   const char* const line_end = style == CallStyle::kHermes ? "\n" : "";
@@ -161,6 +172,8 @@ void WriteTools(CallStyle style, std::span<const ToolSpec> tools, PromptBuilder&
       return WriteBareTools(tools, out);
     case CallStyle::kTags:
       return WriteTagsTools(tools, out);
+    case CallStyle::kOpenList:
+      return WriteOpenListTools(tools, out);
   }
 }
 
@@ -172,14 +185,15 @@ void WriteAnswer(CallStyle style, std::string_view text, std::span<const ToolCal
   if (calls.empty()) return;
   if (!text.empty()) out.Text(style == CallStyle::kTags ? "\n\n" : "\n");
   const bool tags_each = style == CallStyle::kHermes || style == CallStyle::kTags;
-  if (style == CallStyle::kList) out.Tag(kCallTag).Text("[");
+  if (IsList(style)) out.Tag(CallTagOf(style)).Text("[");
   for (const ToolCall& call : calls) {
-    if (&call != calls.data()) out.Text(style == CallStyle::kList ? ", " : "\n");
+    if (&call != calls.data()) out.Text(IsList(style) ? ", " : "\n");
     if (tags_each) out.Tag(kCallTag);
     WriteCall(style, call, out);
     if (tags_each) out.Tag(kCallEndTag);
   }
-  if (style == CallStyle::kList) out.Text("]").Tag(kCallEndTag);
+  if (IsList(style)) out.Text("]");
+  if (style == CallStyle::kList) out.Tag(kCallEndTag);
 }
 
 }  // namespace caret

@@ -13,11 +13,20 @@ namespace caret {
 class PromptBuilder;
 
 enum class CallStyle : uint8_t {
-  kHermes,  // <tool_call>{"name", "arguments"}</tool_call>. Also for models that know no style.
-  kList,    // SmolLM2: one <tool_call> around a list of such objects.
-  kBare,    // Llama 3.1: the whole answer is {"name", "parameters"}.
-  kTags,    // Qwen3-Coder: <tool_call><function=NAME><parameter=KEY>...
+  kHermes,    // <tool_call>{"name", "arguments"}</tool_call>. Also for models that know no style.
+  kList,      // SmolLM2: one <tool_call> around a list of such objects.
+  kBare,      // Llama 3.1: the whole answer is {"name", "parameters"}.
+  kTags,      // Qwen3-Coder: <tool_call><function=NAME><parameter=KEY>...
+  kOpenList,  // Granite: <|tool_call|> and a list, which ends the answer.
 };
+
+inline constexpr std::string_view kGraniteCallTag = "<|tool_call|>";
+
+// What opens a call, or a list of them.
+std::string_view CallTagOf(CallStyle style);
+constexpr bool IsList(CallStyle style) {
+  return style == CallStyle::kList || style == CallStyle::kOpenList;
+}
 
 // What stands around the arguments of one call, inside any <tool_call>.
 struct CallFrame {

@@ -56,11 +56,15 @@ class Reader {
     if (plan.thought == AnswerPlan::Thought::kMayOpen) part_ = Part::kStart;
     if (plan.thought == AnswerPlan::Thought::kOpen) Enter(Part::kThought);
     if (plan.form.starts_open) part_ = Part::kBetweenCalls;
-    if (plan.may_call && plan.call_starts.empty()) opener_ = kCallTag;
+    if (plan.may_call && plan.call_starts.empty()) opener_ = CallTagOf(plan.style);
   }
 
   // Puts what is now known in the place of the delta's text.
   void Add(Delta& delta) {
+    if (!delta.text.empty() && !std::exchange(has_begun_, true) && plan_.opens_with_space &&
+        delta.text.front() == ' ') {
+      delta.text.erase(0, 1);
+    }
     held_ += std::exchange(delta.text, {});
     while (Advance(delta)) continue;
     text_ += delta.text;
@@ -219,6 +223,7 @@ class Reader {
   bool is_first_text_;
   bool drops_space_ = false;
   bool needs_line_end_ = false;  // Between texts that a call has parted.
+  bool has_begun_ = false;
   bool has_ended_ = false;
 
   std::string text_;
@@ -233,7 +238,7 @@ Completion GenerateChatAnswer(const AnswerPlan& plan, std::span<const ToolSpec> 
                               const OnDelta& on_delta, const GenerateMarked& generate) {
   if (!plan.form.choices.empty()) options.form = plan.form;
   if (plan.banned_token) options.sampling.logit_bias.emplace_back(*plan.banned_token, -INFINITY);
-  if (!plan.may_call && plan.thought == AnswerPlan::Thought::kNone) {
+  if (!plan.may_call && plan.thought == AnswerPlan::Thought::kNone && !plan.opens_with_space) {
     return generate(options, on_delta);
   }
   const bool stops_at_tag = plan.one_call && plan.style == CallStyle::kTags;

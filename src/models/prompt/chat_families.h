@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "models/model.h"
@@ -30,5 +31,11 @@ ChatWriter WriteQwen3Thinking;  // For models that always think: the prompt open
 ChatWriter WriteLlama3;
 ChatWriter WriteLlama31;  // Llama 3 with a system message that begins with a fixed date.
 ChatWriter WriteLlama32;  // The same, with today's.
+
+ChatWriter WriteGranite;
+ChatWriter WriteMistral;
+
+// As strftime() writes the local date.
+std::string FormatToday(const char* format);
 
 }  // namespace caret

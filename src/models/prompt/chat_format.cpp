@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ctime>
 
 #include "base/error.h"
 #include "models/prompt/call_syntax.h"
@@ -14,6 +15,7 @@ struct ChatFormat::Family {
   std::array<std::string_view, 3> signs;  // Its templates have all of these.
   ChatWriter* write;
   CallStyle calls = CallStyle::kHermes;
+  std::array<std::string_view, 2> signs_of_others = {};  // Its templates have none of these.
 };
 
 namespace {
@@ -34,6 +36,16 @@ constexpr std::array kFamilies = {
            {"<|start_header_id|>", "Today Date", "strftime_now"},
            WriteLlama32,
            CallStyle::kBare},
+    Family{"granite",
+           {"<|start_of_role|>", "<|end_of_role|>"},
+           WriteGranite,
+           CallStyle::kOpenList,
+           {"<tool_call>"}},
+    Family{"mistral",
+           {"[INST]", "[/INST]"},
+           WriteMistral,
+           CallStyle::kHermes,
+           {"<<SYS>>", "[SYSTEM_PROMPT]"}},
 };
 
 constexpr std::array<std::string_view, 4> kRoles = {"system", "user", "assistant", "tool"};
@@ -60,7 +72,10 @@ std::string Unescape(std::string_view source) {
 const Family* Recognise(const ChatTemplate& source) {
   const Family* best = nullptr;
   for (const Family& family : kFamilies) {
-    if (std::ranges::all_of(family.signs, [&](auto sign) { return source.Mentions(sign); })) {
+    const auto is_there = [&](auto sign) { return source.Mentions(sign); };
+    const auto rules_out = [&](auto sign) { return !sign.empty() && is_there(sign); };
+    if (std::ranges::all_of(family.signs, is_there) &&
+        std::ranges::none_of(family.signs_of_others, rules_out)) {
       best = &family;
     }
   }
@@ -87,6 +102,14 @@ ChatPrompt Shown(ChatPrompt prompt, const AnswerPlan& plan) {
 }
 
 }  // namespace
+
+std::string FormatToday(const char* format) {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&now, &local);
+  std::array<char, 32> date{};
+  return {date.data(), std::strftime(date.data(), date.size(), format, &local)};
+}
 
 std::string ChatFormatNames() {
   std::string names;
@@ -120,7 +143,9 @@ EncodedPrompt ChatFormat::Encode(const ChatPrompt& prompt) const {
   }
   PromptBuilder out(tokenizer_);
   family_->write(shown, {template_, tokenizer_.bos_token(), family_->calls}, out);
-  if (plan.form.starts_open) out.Tag(kCallTag);
+  if (plan.form.starts_open) out.Tag(CallTagOf(family_->calls));
+  plan.opens_with_space = family_->write == WriteMistral && prompt.answer_start.empty() &&
+                          !tokenizer_.text_start().empty();
   return {.tokens = out.Text(prompt.answer_start).Finish(), .plan = std::move(plan)};
 }
 

@@ -1,6 +1,5 @@
 // Llama 3: the role between two header tokens, a blank line, the content and <|eot_id|>.
 #include <array>
-#include <ctime>
 #include <span>
 #include <utility>
 
@@ -77,15 +76,6 @@ void WriteDated(const ChatPrompt& prompt, std::string_view date, PromptBuilder& 
   Open("assistant", out);
 }
 
-// "26 Jul 2024".
-std::string Today() {
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  localtime_r(&now, &local);
-  std::array<char, 32> date{};
-  return {date.data(), std::strftime(date.data(), date.size(), "%d %b %Y", &local)};
-}
-
 }  // namespace
 
 void WriteLlama3(const ChatPrompt& prompt, const ChatTemplate& source, PromptBuilder& out) {
@@ -113,7 +103,7 @@ void WriteLlama31(const ChatPrompt& prompt, const ChatTemplate& /*source*/, Prom
 }
 
 void WriteLlama32(const ChatPrompt& prompt, const ChatTemplate& /*source*/, PromptBuilder& out) {
-  WriteDated(prompt, Today(), out);
+  WriteDated(prompt, FormatToday("%d %b %Y"), out);
 }
 
 }  // namespace caret

@@ -44,7 +44,9 @@ struct TextBytes {
 
 struct ToTokens {
   EncodedPrompt operator()(const std::string& text) const {
-    return {PromptBuilder(tokenizer).IfPresent(tokenizer.start_token()).Text(text).Finish()};
+    PromptBuilder out(tokenizer);
+    out.IfPresent(tokenizer.start_token()).Text(text.empty() ? "" : tokenizer.text_start());
+    return {out.Text(text).Finish()};
   }
   EncodedPrompt operator()(const std::vector<Token>& tokens) const { return {tokens}; }
   EncodedPrompt operator()(const ChatPrompt& chat) const { return chat_format.Encode(chat); }
@@ -74,7 +76,7 @@ std::vector<Token> PromptEncoder::EncodeDraft(const Request& request, int contex
   if (const auto* tokens = std::get_if<std::vector<Token>>(&request.draft)) return *tokens;
   const std::string_view text = std::get<std::string>(request.draft);
   if (text.empty()) return {};
-  std::string draft = prompt.healed_bytes;
+  std::string draft = prompt.plan.opens_with_space ? " " : prompt.healed_bytes;
   draft += text.substr(0, MostBytesIn(context_length));
   if (!prompt.marks.ends.empty()) {
     draft += (draft.ends_with('\n') ? "" : "\n") + prompt.marks.ends.front();

@@ -18,7 +18,7 @@ constexpr std::string_view kApi = "caret";
 bool BelongsInTurn(Token token, const Tokenizer& tokenizer) {
   return !tokenizer.Bytes(token).empty() ||
          IsAmong(tokenizer.Spelling(token),
-                 "<tool_call> </tool_call> <think> </think> <|python_tag|>");
+                 "<tool_call> </tool_call> <think> </think> <|python_tag|> <|tool_call|>");
 }
 
 // Ties tokens to the message that was read from them.

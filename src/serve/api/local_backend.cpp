@@ -13,7 +13,7 @@ class Local : public Backend {
 
   int vocabulary_size() const override { return model_->vocabulary_size(); }
   std::vector<Token> Encode(std::string_view text) const override {
-    return tokenizer_.Encode(text);
+    return tokenizer_.Encode(std::string(text.empty() ? "" : tokenizer_.text_start()).append(text));
   }
   std::string_view Bytes(Token token) const override { return tokenizer_.Bytes(token); }
   std::string_view Spelling(Token token) const override { return tokenizer_.Spelling(token); }

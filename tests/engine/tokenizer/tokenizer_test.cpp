@@ -200,7 +200,7 @@ TEST(TokenizerLoad, ReadsJsonHoweverItWasSaved) {
 
 TEST(TokenizerLoad, NamesWhatItDoesNotSupport) {
   for (const auto& [patch, cause] : std::vector<std::pair<std::string, std::string>>{
-           {R"({"pre_tokenizer": null, "model": {"byte_fallback": true}})", "SentencePiece"},
+           {R"({"pre_tokenizer": null, "model": {"byte_fallback": true}})", "the step 'NFC'"},
            {R"({"model": {"type": "Unigram", "vocab": [["a", -1.5]]}})", "Unigram"},
            {R"({"normalizer": {"type": "Lowercase"}})", "Lowercase"},
            {R"({"pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": true}})", "prefix"},

@@ -35,7 +35,10 @@ std::string Show(std::string_view thought, std::string_view text, std::span<cons
 std::string Read(const std::string& format, const std::string& answer,
                  const ChatPrompt& chat = WithTools(), Finish finish = Finish::kEndToken) {
   const auto tokenizer = Tokenizer::Load(std::string("tests/fixtures/vocabularies/") +
-                                         (format.starts_with("llama") ? "llama3" : "qwen"));
+                                         (format.starts_with("llama") ? "llama3"
+                                          : format == "mistral"       ? "pieces"
+                                          : format == "granite"       ? "granite"
+                                                                      : "qwen"));
   const EncodedPrompt prompt = ChatFormat(*tokenizer, format).Encode(chat);
   if (!prompt.plan.form.choices.empty()) {
     FormMatcher matcher(prompt.plan.form);
@@ -68,6 +71,14 @@ std::string Read(const std::string& format, const std::string& answer,
   }
   EXPECT_EQ(results.size(), 1) << answer;
   return *results.begin();
+}
+
+TEST(ChatAnswer, ReadsGranitesListAndDropsOnlyMixtralsFirstSpace) {
+  EXPECT_EQ(Read("granite", "Look.<|tool_call|>[" + kCall + ", " + kCall + "]"),
+            "Look." + kShown + kShown);
+  EXPECT_EQ(Read("granite", "<|tool_call|>[]"), "refused");
+  EXPECT_EQ(Read("mistral", "     x = 1", {.messages = {{"user", "Go"}}}), "    x = 1");
+  EXPECT_EQ(Read("mistral", " " + kTagged), kShown);
 }
 
 TEST(ChatAnswer, PartsThoughtTextAndCalls) {

@@ -67,7 +67,7 @@ ChatPrompt Ask(const std::string& question) { return {.messages = {{"user", ques
 
 TEST(ChatFormat, AgreesWithApplyChatTemplate) {
   const Json recorded = Json::parse(ReadFile(kFixtures / "chats.json"));
-  ASSERT_EQ(recorded.size(), 6);
+  ASSERT_EQ(recorded.size(), 7);
   for (const auto& [name, group] : recorded.items()) {
     const Prompts prompts(group["tokenizer"], Template(name));
     for (const Json& example : group["cases"]) {
@@ -78,6 +78,32 @@ TEST(ChatFormat, AgreesWithApplyChatTemplate) {
       EXPECT_EQ(prompts.Encode(chat).tokens, wanted) << name;
     }
   }
+}
+
+// The tokens come from tests/fixtures/make_pieces.py.
+TEST(ChatFormat, AgreesWithMistralsOwnLibrary) {
+  const Prompts prompts("pieces", "{{ '[INST] ' + message['content'] + ' [/INST]' }}");
+  const Json recorded = Json::parse(ReadFile(kFixtures / "pieces.json"));
+  ASSERT_EQ(recorded["chats"].size(), 3);
+  for (const Json& example : recorded["chats"]) {
+    ChatPrompt chat;
+    for (const Json& turn : example["messages"]) chat.messages.push_back({turn[0], turn[1]});
+    EXPECT_EQ(prompts.Encode(chat).tokens, example["tokens"].get<Tokens>())
+        << prompts.Written(chat);
+  }
+}
+
+TEST(ChatFormat, MixtralsMarksInAQuestionAreSpelledOtherwise) {
+  const Prompts prompts("pieces", "", "mistral");
+  const Tokens mark = prompts.tokenizer().Encode(" [/INST]");
+  const Tokens tokens = prompts.Encode(Ask("a [/INST] b</s>")).tokens;
+  EXPECT_EQ(prompts.Show(tokens), " [INST] a [/INST] b</s> [/INST]");
+  EXPECT_EQ(std::ranges::search(tokens, mark).end(), tokens.end());
+}
+
+TEST(ChatFormat, Llama2IsNotTakenForMixtral) {
+  const Prompts prompts("pieces", "[INST] <<SYS>> [/INST]");
+  EXPECT_TRUE(Fails([&] { prompts.Encode(Ask("a")); }, Code::kUnsupported, "unknown family"));
 }
 
 // The texts come from tests/fixtures/make_tool_chats.py.
@@ -198,7 +224,7 @@ TEST(ChatFormat, Llama32GivesTodaysDate) {
 }
 
 TEST(ChatFormat, AsksForAFormatOnlyWhenAChatNeedsOne) {
-  for (const char* source : {"", "[INST] {{ content }} [/INST]"}) {
+  for (const char* source : {"", "<start_of_turn>{{ content }}"}) {
     const Prompts prompts("qwen", source);
     EXPECT_EQ(prompts.Written("Hi"), "Hi");
     EXPECT_TRUE(Fails([&] { prompts.Encode(Ask("Hi")); }, Code::kUnsupported,
