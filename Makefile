@@ -4,13 +4,19 @@ PREFIX ?= /usr/local
 # Narrows `test`, `asan` and `tsan` to some suites, and `lint` and `format` to some paths.
 ONLY ?=
 
-.PHONY: build test asan tsan lint format bench package install clean
+.PHONY: build cuda test asan tsan lint format bench bench-gpu package install clean
 .NOTPARALLEL:
 
 build:
 	@scripts/install-packages.sh build vscode
-	@scripts/build.sh release caret
+	@scripts/build.sh release caret kernels_library
 	@scripts/vscode.sh vsix
+
+# From then on, every build has the CUDA kernels.
+cuda:
+	@scripts/install-packages.sh build cuda
+	@scripts/venv.sh cuda >/dev/null
+	@scripts/build.sh release caret kernels_library
 
 test:
 	@scripts/install-packages.sh build test
@@ -32,7 +38,10 @@ bench: build
 	@scripts/install-packages.sh bench
 	@bench/run.sh
 
-package: build
+bench-gpu:
+	@bench/gpu.sh
+
+package: cuda build
 	@scripts/install-packages.sh package
 	@cpack --config build/CPackConfig.cmake -B "$$PWD/build/package"
 	@mkdir -p dist

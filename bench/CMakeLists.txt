@@ -19,6 +19,18 @@ add_dependencies(shadow_bench caret)
 add_executable(pass_bench pass_bench.cpp)
 target_link_libraries(pass_bench PRIVATE caret_engine)
 
+# These borrow the tests' random models.
+add_library(random_model STATIC ../tests/engine/random_model.cpp)
+target_include_directories(random_model PUBLIC ../tests)
+target_link_libraries(random_model PUBLIC caret_engine)
+
+add_executable(experts_bench experts_bench.cpp expert_centric.cpp machine_limits.cpp)
+target_link_libraries(experts_bench PRIVATE random_model)
+set_source_files_properties(expert_centric.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
+add_executable(gpu_bench gpu_bench.cpp)
+target_link_libraries(gpu_bench PRIVATE random_model)
+
 add_executable(form_bench form_bench.cpp)
 target_link_libraries(form_bench PRIVATE caret_engine)
 

@@ -65,7 +65,8 @@ void Product(benchmark::State& state, Machine* machine, WeightFormat format, int
     Report(state, "bytes", static_cast<double>(bytes), machine->bandwidth);
   } else {
     Report(state, "operations", 2.0 * kRows * kColumns * tokens,
-           format.quantized() ? machine->arithmetic.int8_ops : machine->arithmetic.float_ops);
+           LayoutOf(format.type).integer() ? machine->arithmetic.int8_ops
+                                           : machine->arithmetic.float_ops);
   }
 }
 

@@ -15,6 +15,7 @@
 #include "engine/transformer.h"
 #include "kernels/isa.h"
 #include "models/prompt/prompt_encoder.h"
+#include "timing.h"
 
 namespace caret {
 namespace {
@@ -24,14 +25,7 @@ constexpr size_t kTokensBefore = 1500;
 constexpr size_t kTokensAfter = 500;
 
 void Time(std::string_view what, size_t runs, const std::function<void()>& work) {
-  std::vector<double> times(runs);
-  for (double& time : times) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    time = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  }
-  std::ranges::sort(times);
-  fmt::print("{:7.3f} ms  {}\n", times[runs / 2] * 1e3, what);
+  fmt::print("{:7.3f} ms  {}\n", MedianSeconds(static_cast<int>(runs), work) * 1e3, what);
 }
 
 InfillPrompt GapIn(const Tokenizer& tokenizer, const char* path) {

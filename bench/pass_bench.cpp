@@ -1,57 +1,71 @@
 // Times one forward pass of a model for each batch size: the curve that drafts are sized by.
 //
 // usage: pass_bench MODEL [CONTEXT_TOKENS [BATCH_TOKENS...]]
+// KV=q8_0 or f32 chooses the cache. Only the first 512 tokens of the context are computed. Its
+// other pages are copies of those, which attention takes as long to read.
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
+#include <random>
 #include <string>
 #include <vector>
 
-#include "engine/kv_cache.h"
-#include "engine/transformer.h"
+#include "base/environment.h"
+#include "engine/backend.h"
 #include "kernels/isa.h"
+#include "timing.h"
 
 namespace caret {
 namespace {
 
-constexpr int kPrefillTokens = 64;
+constexpr int kComputedTokens = 512;
 
 void Measure(const char* model, int context, const std::vector<int>& batches) {
   Progress silent;
   const Weights weights = LoadWeights(model, Quantization::kQ8_0, silent);
-  const int most = std::max(kPrefillTokens, std::ranges::max(batches));
   ThreadPool pool(0);
   pool.AdoptCaller();
-  Transformer transformer(weights, WeightType::kF16, KernelsFor(ChosenIsa()), pool, most);
-  KvCache cache(KvPageBytes(weights, WeightType::kF16), context + most);
-  KvCache::Lease lease;
-  cache.Reserve(lease, context + most);
-  std::vector<Token> tokens(most);
-  for (int i = 0; i < most; ++i) tokens[i] = (300 + 7 * i) % weights.config.vocab_size;
-
-  const auto pass = [&](int position, int count, int wanted_logits) {
-    const Chunk chunk = {std::span(tokens).first(count), position, lease.memory(), wanted_logits};
-    const auto start = std::chrono::steady_clock::now();
-    transformer.Forward({&chunk, 1}, [] { return false; });
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  };
-  pass(0, 1, 1);
-  double seconds = 0;
-  for (int at = 0; at < context; at += kPrefillTokens) {
-    seconds += pass(at, std::min(kPrefillTokens, context - at), 0);
+  const std::string kv = GetEnv("KV").value_or("f16");
+  const Backend backend = OpenBackend(weights,
+                                      {.kv_type = kv == "q8_0"  ? KvType::kQ8_0
+                                                  : kv == "f32" ? KvType::kF32
+                                                                : KvType::kF16},
+                                      KernelsFor(ChosenIsa()), pool);
+  if (std::ranges::max(batches) > backend.batch_tokens) {
+    throw std::invalid_argument(fmt::format("a batch has at most {} tokens", backend.batch_tokens));
   }
-  fmt::print("prefill of {} tokens: {:.1f} tokens/s\n", context, context / seconds);
+  std::vector<std::byte*> pages((context + backend.batch_tokens) / kPagePositions + 1);
+  for (std::byte*& page : pages) page = backend.pages->NewPage();
+
+  std::mt19937 random(1);
+  const auto pass = [&](int position, int count, int wanted_logits) {
+    std::vector<Token> tokens(count);
+    for (Token& token : tokens) token = static_cast<Token>(random() % weights.config.vocab_size);
+    const Chunk chunk = {tokens, position, pages, wanted_logits};
+    backend.pass->Forward({&chunk, 1}, [] { return false; });
+  };
+  const int computed = std::min(context, kComputedTokens);
+  const double seconds = MedianSeconds(3, [&] {
+    for (int at = 0; at < computed; at += backend.batch_tokens) {
+      pass(at, std::min(backend.batch_tokens, computed - at), 0);
+    }
+  });
+  fmt::print("prefill of {} tokens: {:.1f} tokens/s\n", computed, computed / seconds);
+  for (size_t page = kComputedTokens / kPagePositions; page < pages.size(); ++page) {
+    backend.pages->CopyPage(pages[page - kComputedTokens / kPagePositions], pages[page]);
+  }
 
   for (const int count : batches) {
-    std::vector<double> times(std::max(5, 40 / count));
-    for (double& time : times) time = pass(context, count, count);
-    std::ranges::sort(times);
-    const double median = times[times.size() / 2];
-    fmt::print("{:3} tokens with logits: {:7.2f} ms, {:6.1f} tokens/s, weights at {:.1f} GB/s\n",
-               count, median * 1e3, count / median,
-               static_cast<double>(weights.packed_bytes) / median / 1e9);
+    const double median =
+        MedianSeconds(std::max(5, 40 / count), [&] { pass(context, count, count); });
+    fmt::print("{:3} tokens with logits: {:7.2f} ms, {:6.1f} tokens/s", count, median * 1e3,
+               count / median);
+    if (count == 1) {
+      fmt::print(", weights at {:.1f} GB/s",
+                 static_cast<double>(BytesReadByOneToken(weights)) / median / 1e9);
+    }
+    fmt::print("\n");
   }
 }
 

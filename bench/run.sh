@@ -10,11 +10,14 @@ set -euo pipefail
 root=$(dirname "$0")/..
 
 "$root/scripts/build.sh" release caret kernels_bench run_jailed sandbox_bench shadow_bench \
-  checkpoint_bench
+  checkpoint_bench experts_bench
 model=(${MODEL:+--model "$MODEL"})
 
 echo "== kernels"
 "$root/build/bin/kernels_bench"
+
+echo "== a layer of experts"
+"$root/build/bin/experts_bench"
 
 echo "== the agent's loop"
 python3 "$root/bench/agent_overhead.py"

@@ -25,7 +25,7 @@ while IFS= read -r file; do
   case $file in
     editors/vscode/*) extension+=("$file") ;;
     web/*) web+=("$file") ;;
-    *.cpp | *.h) cpp+=("$file") ;;
+    *.cpp | *.h | *.cu) cpp+=("$file") ;;
     tests/*.py) python+=("$file") ;;
     *.py) python+=("$file") typed+=("$file") ;;
     *.lua) lua+=("$file") ;;
@@ -59,7 +59,10 @@ else
   run luacheck --quiet --config editors/nvim/.luacheckrc -- "${lua[@]}"
   run scripts/vscode.sh lint -- "${extension[@]}"
   run scripts/vscode.sh lint-web -- "${web[@]}"
-  if ((${#cpp[@]})); then scripts/build.sh release; fi
+  if ((${#cpp[@]})); then
+    scripts/venv.sh cuda >/dev/null # The emulator is checked too, and needs its headers.
+    scripts/build.sh release
+  fi
   run scripts/tidy.py --cache "$cache/tidy" -- "${cpp[@]}"
 fi
 

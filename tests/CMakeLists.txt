@@ -31,3 +31,9 @@ endforeach()
 
 # A shadow runs in a process of that program.
 add_dependencies(agent_test caret)
+# These are loaded, not linked.
+add_dependencies(kernels_test kernels_library)
+if(TARGET cuda_emulator)
+  add_dependencies(engine_test cuda_emulator)
+  add_dependencies(kernels_test cuda_emulator)
+endif()

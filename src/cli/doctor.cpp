@@ -14,6 +14,7 @@
 #include "cli/commands.h"
 #include "cli/json_line.h"
 #include "cli/terminal.h"
+#include "kernels/cuda/gpu.h"
 #include "kernels/isa.h"
 #include "models/config_file.h"
 #include "models/model_choice.h"
@@ -69,6 +70,22 @@ Finding CheckThreads() {
 Finding CheckMemory() {
   const uint64_t bytes = MemoryLimitBytes();
   return {FormatBytes(bytes), {{"bytes", bytes}}};
+}
+
+// Most machines have none, which is a problem only if one is asked for.
+Finding CheckGpu() {
+  try {
+    const cuda::Gpu gpu;
+    return {
+        fmt::format("{} ({} free), for --device cuda", gpu.name(), FormatBytes(gpu.FreeBytes())),
+        {{"name", gpu.name()},
+         {"architecture", gpu.architecture()},
+         {"free_bytes", gpu.FreeBytes()}}};
+  } catch (const Error& error) {
+    if (GetEnv("CARET_DEVICE") == "cuda") throw;
+    const std::string_view reason = error.what();
+    return {fmt::format("none to use: {}", reason.substr(0, reason.find(", or leave out")))};
+  }
 }
 
 Finding CheckConfig() {
@@ -170,6 +187,7 @@ std::vector<Check> Checks(const HubSettings& settings) {
       {"kernels", CheckKernels},
       {"threads", CheckThreads},
       {"memory", CheckMemory},
+      {"gpu", CheckGpu},
       {"config", CheckConfig},
       {"downloads", [&] { return CheckFolder(settings.cache_folder); }},
       {"cache", [] { return CheckFolder(CacheFolder()); }},

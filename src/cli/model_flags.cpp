@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/interrupt.h"
 #include "cli/terminal.h"
 #include "cli/terminal_progress.h"
@@ -31,22 +32,37 @@ const Role& RoleNamed(std::string_view name) {
   return *role;
 }
 
+Device DeviceOf(const ModelFlags& flags) {
+  const std::string name =
+      flags.device.empty() ? GetEnv("CARET_DEVICE").value_or("cpu") : flags.device;
+  if (name == "cpu") return Device::kCpu;
+  if (name == "cuda") return Device::kCuda;
+  throw Error(Code::kBadInput, "CARET_DEVICE is '{}'; it must be cpu or cuda", name);
+}
+
 enum class Host : uint8_t { kThisProcess, kDaemonIfWanted };
 
 std::unique_ptr<Model> Load(const std::optional<ModelSpec>& asked, const Role& role,
                             const ModelFlags& flags, Host host, Progress& progress) {
   ChosenIsa();  // A bad CARET_ISA should not wait until after a download.
+  const Device device = DeviceOf(flags);
   const bool by_daemon = host == Host::kDaemonIfWanted && DaemonsWanted();
 
   const ChosenModel chosen = ChooseModel(asked, role, HubSettings::FromEnvironment(), progress);
   const LocalModelOptions options = {
-      .quantization = flags.quant == "none" ? Quantization::kNone : Quantization::kQ8_0,
+      .quantization = flags.quant == "none"    ? Quantization::kNone
+                      : flags.quant == "mxfp8" ? Quantization::kMXFP8
+                                               : Quantization::kQ8_0,
       .engine = {.threads = flags.threads,
-                 .kv_type = flags.kv == "f32" ? KvType::kF32 : KvType::kF16,
+                 .kv_type = flags.kv == "f32"    ? KvType::kF32
+                            : flags.kv == "q8_0" ? KvType::kQ8_0
+                                                 : KvType::kF16,
                  .kv_budget_bytes = static_cast<uint64_t>(flags.kv_budget_mb) * 1'000'000,
-                 .context_length = flags.context_length},
+                 .context_length = flags.context_length,
+                 .device = device},
       .chat_format = flags.chat_format,
-      .tab_format = flags.tab_format};
+      .tab_format = flags.tab_format,
+      .yarn_factor = flags.yarn_factor};
   try {
     if (by_daemon) {
       return ModelByDaemon(ModelDaemonAddress(), chosen.name, chosen.path, options, progress,
@@ -84,8 +100,12 @@ void DeclareModelFlags(Command command, ModelFlags& flags) {
                "A GGUF file, a model folder, hf:ORG/NAME[/FILE], openai:NAME, anthropic:NAME, "
                "responses:NAME, ollama:NAME, llamacpp:NAME or PROVIDER:NAME; else config.toml or "
                "the default");
-  command.Choice("--quant", {"q8_0", "none"}, flags.quant, "How safetensors are loaded");
-  command.Choice("--kv", {"f16", "f32"}, flags.kv, "How the attention cache is kept");
+  command.Choice("--quant", {"q8_0", "mxfp8", "none"}, flags.quant, "How safetensors are loaded");
+  command.Choice("--kv", {"f16", "f32", "q8_0"}, flags.kv, "How the attention cache is kept");
+  command.Choice("--device", {"cpu", "cuda"}, flags.device,
+                 "Where the model runs; default: CARET_DEVICE, or else cpu");
+  command.Number("--yarn", 0, 64, flags.yarn_factor,
+                 "Stretch the model's context to this many times its own, with YaRN");
   command.Text("--chat-format", "NAME", flags.chat_format,
                "For a template that is not recognised: " + ChatFormatNames());
   std::vector<std::string> tab_formats;

@@ -16,11 +16,13 @@ struct ModelFlags {
   std::string model;  // Empty takes the role's setting in config.toml, or else its defaults.
   std::string quant = "q8_0";
   std::string kv = "f16";
+  std::string device;  // Empty takes CARET_DEVICE, or else the CPU.
   std::string chat_format;
   std::string tab_format;
   int threads = 0;
   int context_length = 0;
   int kv_budget_mb = 0;
+  int yarn_factor = 0;
 };
 
 void DeclareModelFlags(Command command, ModelFlags& flags);

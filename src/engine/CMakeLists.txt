@@ -5,5 +5,5 @@ caret_library(engine caret_kernels caret_protocol nlohmann_json::nlohmann_json P
               PkgConfig::UTF8PROC)
 
 # Their plain loops run for every token of every layer, and -O2 leaves those scalar.
-set_source_files_properties(attention.cpp transformer.cpp embedding/bert.cpp
+set_source_files_properties(attention.cpp experts.cpp transformer.cpp embedding/bert.cpp
                             PROPERTIES COMPILE_OPTIONS -O3)

@@ -1,13 +1,16 @@
 #include "engine/attention.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+
+#include "kernels/half.h"
 
 namespace caret {
 namespace {
 
 size_t HeadBytes(const ModelConfig& config, WeightType kv_type) {
-  return size_t{2} * kPagePositions * PadToStrip(config.head_size) * FormatOf(kv_type).block_bytes;
+  return 2 * KvBlockBytes(kv_type) * (PadToStrip(config.head_size) / 32);
 }
 
 template <class Number>
@@ -16,6 +19,22 @@ void Scatter(const Number* key, const Number* value, int head_size, int position
   for (int i = 0; i < head_size; ++i) keys[i * kPagePositions + position] = key[i];
   for (int i = 0; i < head_size; i += 32) {
     std::copy_n(value + i, 32, keys + (head_size + i + position) * 32);
+  }
+}
+
+// `numbers` are a key and then a value.
+void ScatterQuantized(float* numbers, int head_size, int position, std::byte* head) {
+  for (int first = 0; first < 2 * head_size; first += 32, head += KvBlockBytes(WeightType::kQ8_0)) {
+    const std::span<float, 32> values(numbers + first, 32);
+    for (float& value : values) value = std::clamp(value, -kLargestHalf, kLargestHalf);
+    std::array<std::byte, 34> block;
+    QuantizeQ8_0(values, block.data());
+    std::copy_n(block.data(), 2, head + kKvCodesBytes + 2 * position);
+    if (first < head_size) {
+      for (int i = 0; i < 32; ++i) head[i * kPagePositions + position] = block[2 + i];
+    } else {
+      std::copy_n(block.data() + 2, 32, head + position * 32);
+    }
   }
 }
 
@@ -87,7 +106,7 @@ void Attention::StoreRow(const LayerWeights& layer, int layer_index, TokenPlace 
   AddBias(queries_[row], layer.query_bias);
   AddBias(keys_[row], layer.key_bias);
   AddBias(values_[row], layer.value_bias);
-  const float scale = 1 / std::sqrt(static_cast<float>(size));
+  const float scale = config_.attention_scale;
   for (int head = 0; head < config_.heads; ++head) {
     Turn(queries_[row] + head * size, layer.query_norm, row, scale, turned_[Slot(head, row)]);
   }
@@ -103,6 +122,8 @@ void Attention::StoreRow(const LayerWeights& layer, int layer_index, TokenPlace 
         place.pages[place.position / kPagePositions] + HeadOffset(layer_index, head);
     if (kv_type_ == WeightType::kF32) {
       Scatter(key, value, padded, position, cached);
+    } else if (kv_type_ == WeightType::kQ8_0) {
+      ScatterQuantized(key, padded, position, cached);
     } else {
       kernels_.to_halves(key, 2 * padded, halves);
       Scatter(halves, halves + padded, padded, position, cached);

@@ -5,9 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "base/error.h"
-#include "base/os/machine.h"
-#include "base/units.h"
+#include "engine/backend.h"
 #include "engine/core_turns.h"
 #include "engine/scheduler.h"
 #include "kernels/isa.h"
@@ -15,61 +13,25 @@
 namespace caret {
 namespace {
 
-constexpr uint64_t kLeastDefaultBudgetBytes = uint64_t{256} << 20;
-constexpr uint64_t kLeastPages = 2;
 // While another engine has the cores, this is how soon a cancelled request ends.
 constexpr auto kTurnWait = std::chrono::milliseconds(20);
-
-struct CachePlan {
-  WeightType type;
-  size_t page_bytes;
-  int pages;
-  int context_length;
-};
-
-CachePlan PlanCache(const Weights& weights, const EngineOptions& options) {
-  const WeightType type = options.kv_type == KvType::kF16 ? WeightType::kF16 : WeightType::kF32;
-  const uint64_t page_bytes = KvPageBytes(weights, type);
-  const int most = weights.config.context_length;
-  const uint64_t context =
-      options.context_length > 0 ? std::min(options.context_length, most) : most;
-  const uint64_t context_bytes = (context + kPagePositions - 1) / kPagePositions * page_bytes;
-
-  uint64_t budget = options.kv_budget_bytes;
-  if (budget == 0) {
-    // Two full contexts, within a quarter of what the weights leave: an editor must fit too.
-    const uint64_t memory = MemoryLimitBytes();
-    const uint64_t spare = memory - std::min(memory, weights.packed_bytes);
-    budget = std::min(std::max(2 * context_bytes, kLeastDefaultBudgetBytes), spare / 4);
-  }
-  const uint64_t pages = std::min<uint64_t>(budget / page_bytes, 1 << 24);
-  if (pages < kLeastPages) {
-    throw Error(Code::kOutOfMemory,
-                "the KV cache may take {}, but this model needs {} for even {} tokens; "
-                "raise the budget, or choose a smaller model",
-                FormatBytes(budget), FormatBytes(kLeastPages * page_bytes),
-                kLeastPages * kPagePositions);
-  }
-  return {type, page_bytes, static_cast<int>(pages),
-          static_cast<int>(std::min(context, pages * kPagePositions))};
-}
 
 }  // namespace
 
 class Engine::Impl {
  public:
   Impl(const Weights& weights, const Tokenizer& tokenizer, const EngineOptions& options)
-      : plan_(PlanCache(weights, options)),
-        setting_{KernelsFor(options.isa.empty() ? ChosenIsa() : options.isa), tokenizer,
-                 weights.config.vocab_size, plan_.context_length},
+      : kernels_(KernelsFor(options.isa.empty() ? ChosenIsa() : options.isa)),
         pool_(options.threads),
-        transformer_(weights, plan_.type, setting_.kernels, pool_, options.batch_tokens),
-        cache_(plan_.page_bytes, plan_.pages),
-        scheduler_(transformer_, cache_, options.batch_tokens),
-        stats_{.kv_budget_bytes = plan_.pages * plan_.page_bytes},
+        backend_(OpenBackend(weights, options, kernels_, pool_)),
+        setting_{kernels_, tokenizer, weights.config.vocab_size, backend_.plan.context_length},
+        cache_(std::move(backend_.pages), backend_.plan.pages),
+        scheduler_(*backend_.pass, cache_, backend_.batch_tokens, ExpertLoadOf(weights)),
+        stats_{.kv_budget_bytes = backend_.plan.pages * backend_.plan.page_bytes},
         thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
   const Sequence::Setting& setting() const { return setting_; }
+  const std::string& placement() const { return backend_.placement; }
 
   void Submit(std::unique_ptr<Sequence> sequence) {
     const std::scoped_lock lock(mutex_);
@@ -122,14 +84,14 @@ class Engine::Impl {
     stats_.running = running;
     stats_.waiting = waiting;
     stats_.computed_tokens = scheduler_.computed_tokens();
-    stats_.kv_active_bytes = cache_.leased_pages() * plan_.page_bytes;
-    stats_.kv_resident_bytes = cache_.resident_pages() * plan_.page_bytes;
+    stats_.kv_active_bytes = cache_.leased_pages() * backend_.plan.page_bytes;
+    stats_.kv_resident_bytes = cache_.resident_pages() * backend_.plan.page_bytes;
   }
 
-  CachePlan plan_;
-  Sequence::Setting setting_;
+  const Kernels& kernels_;
   ThreadPool pool_;
-  Transformer transformer_;
+  Backend backend_;
+  Sequence::Setting setting_;
   KvCache cache_;
   Scheduler scheduler_;
   CoreTurns::Seat seat_{CoreTurns::OfProcess()};
@@ -164,6 +126,8 @@ Completion Engine::Generate(std::span<const Token> prompt, std::span<const Token
 int Engine::context_length() const { return impl_->setting().context_length; }
 
 int Engine::vocabulary_size() const { return impl_->setting().vocab_size; }
+
+const std::string& Engine::placement() const { return impl_->placement(); }
 
 EngineStats Engine::stats() const { return impl_->stats(); }
 

@@ -17,15 +17,18 @@
 
 namespace caret {
 
-enum class KvType : uint8_t { kF16, kF32 };
+enum class KvType : uint8_t { kF16, kF32, kQ8_0 };
+enum class Device : uint8_t { kCpu, kCuda };
 
 struct EngineOptions {
   int threads = 0;  // 0 is one for each performance core.
   KvType kv_type = KvType::kF16;
-  uint64_t kv_budget_bytes = 0;  // 0 chooses by the machine's memory. Taken only as it is used.
-  int context_length = 0;        // 0 is the model's own. The budget may lower either.
-  int batch_tokens = 64;         // The most tokens in one forward pass.
-  std::string isa;               // Of the kernels. Empty is ChosenIsa().
+  uint64_t kv_budget_bytes =
+      0;                   // 0 chooses by the device's memory. The CPU takes it as it is used.
+  int context_length = 0;  // 0 is the model's own. The budget may lower either.
+  int batch_tokens = 0;    // The most tokens in one forward pass. 0 chooses by the model.
+  std::string isa;         // Of the kernels. Empty is ChosenIsa().
+  Device device = Device::kCpu;
 };
 
 struct EngineStats {
@@ -40,7 +43,8 @@ struct EngineStats {
 // The engines of one process take turns with the cores, by the priorities of their requests.
 class Engine {
  public:
-  // Both must outlive the engine. Throws kOutOfMemory if the budget holds next to no context.
+  // Both must outlive the engine. Throws kOutOfMemory if the budget holds next to no context, or
+  // the GPU is too small; and kUnsupported if there is no GPU, or it disagrees with the CPU.
   Engine(const Weights& weights, const Tokenizer& tokenizer, const EngineOptions& options);
   // No Generate() may be under way.
   ~Engine();
@@ -57,6 +61,8 @@ class Engine {
   int context_length() const;
   // The model's rows, which may be more than its tokenizer has tokens.
   int vocabulary_size() const;
+  // For people: what runs on the GPU. Empty without one.
+  const std::string& placement() const;
   EngineStats stats() const;
 
  private:

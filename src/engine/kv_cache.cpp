@@ -16,6 +16,10 @@ size_t SharedStart(std::span<const Token> a, std::span<const Token> b) {
 
 }  // namespace
 
+void HostPages::CopyPage(const std::byte* from, std::byte* to) {
+  std::memmove(to, from, page_bytes_);
+}
+
 void KvCache::Match(Lease& lease, std::span<const Token> tokens) {
   CHECK(!lease.holds_pages());
   for (Page* parent = &roots_[lease.tenant_];;) {
@@ -32,7 +36,7 @@ void KvCache::Match(Lease& lease, std::span<const Token> tokens) {
       // The rest of the page will be written, so take a copy. Should Reserve() forget `best` to
       // make room, its bytes are still there.
       if (!Reserve(lease, lease.length_ + 1)) return;
-      std::memmove(lease.memory_.back(), best->memory.data(), page_bytes_);
+      store_->CopyPage(best->memory, lease.memory_.back());
       lease.length_ += static_cast<int>(shared);
       return;
     }
@@ -69,7 +73,7 @@ void KvCache::Release(Lease& lease, std::span<const Token> tokens) {
 
 KvCache::Page* KvCache::Allocate() {
   if (free_.empty() && resident_pages() < max_pages_) {
-    return &pages_.emplace_back(Page{.memory = AlignedArray<std::byte>(page_bytes_)});
+    return &pages_.emplace_back(Page{.memory = store_->NewPage()});
   }
   if (free_.empty()) Forget(idle_.front());
   Page* page = free_.back();
@@ -80,7 +84,7 @@ KvCache::Page* KvCache::Allocate() {
 void KvCache::Append(Lease& lease, Page* page) {
   Hold(page);
   lease.pages_.push_back(page);
-  lease.memory_.push_back(page->memory.data());
+  lease.memory_.push_back(page->memory);
 }
 
 void KvCache::Hold(Page* page) {
@@ -113,7 +117,7 @@ void KvCache::Publish(Lease& lease, size_t index, std::span<const Token> tokens)
       // The same tokens gave the same bits, so one copy serves both.
       Hold(sibling);
       Drop(std::exchange(page, sibling));
-      lease.memory_[index] = sibling->memory.data();
+      lease.memory_[index] = sibling->memory;
       return;
     }
     if (shared == sibling->tokens.size()) {

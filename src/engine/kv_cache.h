@@ -13,6 +13,7 @@
 #include <deque>
 #include <list>
 #include <map>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -20,6 +21,30 @@
 #include "engine/token.h"
 
 namespace caret {
+
+// Where pages are kept. The cache never looks inside one, so they may be on a GPU.
+class PageStore {
+ public:
+  virtual ~PageStore() = default;
+
+  // Stays good as long as the store.
+  virtual std::byte* NewPage() = 0;
+  // The two may be one page.
+  virtual void CopyPage(const std::byte* from, std::byte* to) = 0;
+};
+
+// Memory is taken a page at a time, as it is needed.
+class HostPages : public PageStore {
+ public:
+  explicit HostPages(size_t page_bytes) : page_bytes_(page_bytes) {}
+
+  std::byte* NewPage() override { return pages_.emplace_back(page_bytes_).data(); }
+  void CopyPage(const std::byte* from, std::byte* to) override;
+
+ private:
+  size_t page_bytes_;
+  std::vector<AlignedArray<std::byte>> pages_;
+};
 
 class KvCache {
   struct Page;
@@ -43,8 +68,10 @@ class KvCache {
     std::vector<std::byte*> memory_;
   };
 
-  // Memory is taken a page at a time, as it is needed.
-  KvCache(size_t page_bytes, int max_pages) : page_bytes_(page_bytes), max_pages_(max_pages) {}
+  KvCache(std::unique_ptr<PageStore> store, int max_pages)
+      : store_(std::move(store)), max_pages_(max_pages) {}
+  KvCache(size_t page_bytes, int max_pages)
+      : KvCache(std::make_unique<HostPages>(page_bytes), max_pages) {}
 
   // Gives an empty lease the longest start of `tokens` that is known, to the token.
   void Match(Lease& lease, std::span<const Token> tokens);
@@ -68,7 +95,7 @@ class KvCache {
   // Private to one lease while it is written; in the tree, and never written again, afterwards.
   // A lease on a page holds its ancestors too, so they leave `idle_` after it.
   struct Page {
-    AlignedArray<std::byte> memory;
+    std::byte* memory = nullptr;
     std::vector<Token> tokens;
     Page* parent = nullptr;  // Null outside the tree.
     std::vector<Page*> children;
@@ -83,7 +110,7 @@ class KvCache {
   void Forget(Page* page);
   void Publish(Lease& lease, size_t index, std::span<const Token> tokens);
 
-  size_t page_bytes_;
+  std::unique_ptr<PageStore> store_;
   int max_pages_;
   std::map<uint64_t, Page> roots_;  // By tenant.
   std::deque<Page> pages_;

@@ -105,12 +105,15 @@ std::vector<Scheduler::Entry*> Scheduler::OthersAnswers(int most) {
 
 // Of at most `allowed` tokens, in a pass that has about so many `others`.
 Scheduler::Share Scheduler::ShareOf(Entry& entry, int allowed, int others) {
-  const int count = std::min(entry.unread(), allowed);
+  // Logits are large, so a prompt that is to be scored goes in short passes.
+  const int before_scores = std::max(0, entry.sequence->first_unscored() - entry.lease.length());
+  const int count = std::min({entry.unread(), allowed, before_scores + kSharedPassTokens});
   const auto unread = entry.sequence->tokens().subspan(entry.lease.length(), count);
   Share share = {&entry, {unread.begin(), unread.end()}};
   share.samples = count == entry.unread() && entry.sequence->room() > 0;
   if (share.samples) {
-    const std::vector<Guess> guesses = entry.sequence->Propose(allowed - count);
+    const std::vector<Guess> guesses =
+        entry.sequence->Propose(std::min(allowed - count, kSharedPassTokens));
     share.drafted = cost_.WorthVerifying(guesses, others + count);
     for (int i = 0; i < share.drafted; ++i) share.tokens.push_back(guesses[i].token);
   }
@@ -121,11 +124,21 @@ Scheduler::Share Scheduler::ShareOf(Entry& entry, int allowed, int others) {
   return share;
 }
 
+// A long pass is for prompts that hold up no answer, and no other tenant.
+int Scheduler::PassTokens() const {
+  const Entry& first = entries_.front();
+  const int most = first.priority() == Priority::kKeystroke ? batch_tokens_ : budget_;
+  const bool is_shared = std::ranges::any_of(entries_, [&](const Entry& entry) {
+    return entry.tenant() != first.tenant() || (entry.IsLike(first) && entry.answering());
+  });
+  return is_shared ? std::min(most, kSharedPassTokens) : most;
+}
+
 // Empty if the first tenant can get no pages.
 std::vector<Scheduler::Share> Scheduler::Plan() {
   const Entry& first = entries_.front();
   const Entry* const favoured = FavouredPrompt();
-  const int whole = first.priority() == Priority::kKeystroke ? batch_tokens_ : budget_;
+  const int whole = PassTokens();
   const bool goes_alone = favoured != nullptr && fair_share_.IsFresh(first.tenant());
   const std::vector<Entry*> riders = OthersAnswers(goes_alone ? 0 : whole / 2);
   const int budget = whole - static_cast<int>(riders.size());
@@ -171,7 +184,7 @@ void Scheduler::Deliver(const Share& share, int first_logits) {
   Entry& entry = *share.entry;
   Sequence& sequence = *entry.sequence;
   std::vector<std::span<float>> logits(share.wanted_logits);
-  for (int i = 0; i < share.wanted_logits; ++i) logits[i] = transformer_.Logits(first_logits + i);
+  for (int i = 0; i < share.wanted_logits; ++i) logits[i] = pass_.Logits(first_logits + i);
   sequence.Score(std::span(logits).first(share.scored));
   if (!share.samples) {
     const int read = entry.lease.length() + static_cast<int>(share.tokens.size());
@@ -205,7 +218,7 @@ void Scheduler::Step(const std::function<bool(Priority)>& overtaken) {
       return share.entry->sequence->mailbox()->cancelled();
     };
     const auto start = std::chrono::steady_clock::now();
-    if (!transformer_.Forward(chunks, [&] {
+    if (!pass_.Forward(chunks, [&] {
           return overtaken(entries_.front().priority()) || std::ranges::all_of(shares, cancelled);
         })) {
       budget_ = std::max(budget_ / 2, std::min(batch_tokens_, 8));
@@ -217,7 +230,7 @@ void Scheduler::Step(const std::function<bool(Priority)>& overtaken) {
       return;
     }
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    cost_.Record(tokens, time.count());
+    cost_.Record(tokens, time.count(), pass_.experts_read());
     for (const Share& share : shares) {
       fair_share_.Charge(share.entry->tenant(),
                          time.count() * static_cast<double>(share.tokens.size()) / tokens);
@@ -236,6 +249,8 @@ void Scheduler::Step(const std::function<bool(Priority)>& overtaken) {
     }
   } catch (const std::bad_alloc&) {
     entries_.back().error = std::current_exception();
+  } catch (const Error&) {  // The GPU has failed.
+    for (Entry& entry : entries_) entry.error = std::current_exception();
   }
 }
 

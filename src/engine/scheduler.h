@@ -18,21 +18,25 @@
 
 #include "engine/engine.h"
 #include "engine/fair_share.h"
+#include "engine/forward_pass.h"
 #include "engine/kv_cache.h"
 #include "engine/sequence.h"
 #include "engine/step_cost.h"
-#include "engine/transformer.h"
 
 namespace caret {
+
+// A longer pass would be felt by those who wait for their next token. It is also the longest draft.
+inline constexpr int kSharedPassTokens = 64;
 
 class Scheduler {
  public:
   // The cache must hold a whole context, so that the first sequence in line can always go on.
-  Scheduler(Transformer& transformer, KvCache& cache, int batch_tokens)
-      : transformer_(transformer),
+  Scheduler(ForwardPass& pass, KvCache& cache, int batch_tokens, const ExpertLoad& experts = {})
+      : pass_(pass),
         cache_(cache),
         batch_tokens_(batch_tokens),
-        budget_(batch_tokens) {}
+        budget_(batch_tokens),
+        cost_(experts) {}
 
   void Add(std::unique_ptr<Sequence> sequence);
   bool idle() const { return entries_.empty(); }
@@ -82,6 +86,7 @@ class Scheduler {
   const Entry* FavouredPrompt() const;
   std::vector<Entry*> OthersAnswers(int most);
   Share ShareOf(Entry& entry, int allowed, int others);
+  int PassTokens() const;
   std::vector<Share> Plan();
   uint64_t PassOverFirstTenant();
   void Resume(Entry& entry);
@@ -89,7 +94,7 @@ class Scheduler {
   bool MakeRoom(Entry& entry, int tokens);
   void Deliver(const Share& share, int first_logits);
 
-  Transformer& transformer_;
+  ForwardPass& pass_;
   KvCache& cache_;
   int batch_tokens_;
   int budget_;  // Falls while passes are being overtaken, so that some still reach their end.

@@ -13,6 +13,7 @@ Transformer::Transformer(const Weights& weights, WeightType kv_type, const Kerne
               std::max({weights.config.hidden_size, weights.config.ffn_size,
                         weights.config.heads * weights.config.head_size})),
       attention_(weights.config, kv_type, kernels, pool, max_tokens),
+      experts_(weights.config, kernels, pool, weights.config.experts.count > 0 ? max_tokens : 0),
       residual_(max_tokens, weights.config.hidden_size),
       gated_(max_tokens, weights.config.ffn_size),
       logits_(max_tokens, weights.config.vocab_size) {}
@@ -42,6 +43,8 @@ void Transformer::Embed(std::span<const Chunk> chunks) {
   ForRows(pool_, static_cast<int>(tokens.size()), [&](int row, int /*thread*/) {
     std::fill_n(residual_[row], residual_.stride(), 0);
     UnpackRow(weights_.embedding, tokens[row], residual_[row]);
+    const float scale = weights_.config.embedding_scale;
+    for (float& value : std::span(residual_[row], residual_.stride())) value *= scale;
   });
   attention_.SetPositions(places_);
 }
@@ -70,14 +73,22 @@ void Transformer::RunLayer(int index, std::span<const int> needed_rows) {
   };
   linear_.Run(rows, attended, {{layer.attention_output, residual_, Combine::kAdd}});
 
+  if (!layer.experts.empty()) {
+    const int read = experts_.Run(layer, residual_, rows);
+    if (needed_rows.size() < places_.size()) return;
+    experts_read_ += read;
+    ++mixtures_;
+    return;
+  }
   linear_.Run(rows, Normed(layer.ffn_norm),
-              {{layer.gate, gated_}, {layer.up, gated_, Combine::kSwiGlu}});
+              {{layer.dense.gate, gated_}, {layer.dense.up, gated_, Combine::kSwiGlu}});
   const auto gated = [&](int row, float* /*scratch*/) { return gated_[row]; };
-  linear_.Run(rows, gated, {{layer.down, residual_, Combine::kAdd}});
+  linear_.Run(rows, gated, {{layer.dense.down, residual_, Combine::kAdd}});
 }
 
 bool Transformer::Forward(std::span<const Chunk> chunks, const std::function<bool()>& abandon) {
   Embed(chunks);
+  experts_read_ = mixtures_ = 0;
   const int layers = static_cast<int>(weights_.layers.size());
   for (int index = 0; index < layers; ++index) {
     if (abandon()) return false;

@@ -1,4 +1,4 @@
-// The forward pass, over tokens of any number of sequences at once.
+// The forward pass on the CPU.
 #pragma once
 
 #include <functional>
@@ -6,32 +6,22 @@
 #include <vector>
 
 #include "engine/attention.h"
+#include "engine/experts.h"
+#include "engine/forward_pass.h"
 #include "engine/linear.h"
-#include "engine/token.h"
 
 namespace caret {
 
-// Tokens that continue one sequence.
-struct Chunk {
-  std::span<const Token> tokens;
-  int position;                       // Of the first. The pages hold all before it.
-  std::span<std::byte* const> pages;  // With room for these tokens.
-  int wanted_logits;                  // How many of the last tokens need them.
-};
-
-class Transformer {
+class Transformer : public ForwardPass {
  public:
   Transformer(const Weights& weights, WeightType kv_type, const Kernels& kernels, ThreadPool& pool,
               int max_tokens);
 
-  // Asks `abandon` before each layer, and returns false if it says so. The pages are then as good
-  // as before: only positions past the sequences' ends were written.
-  bool Forward(std::span<const Chunk> chunks, const std::function<bool()>& abandon);
-
-  // `index` counts the wanted logits of all chunks, in order. Good until the next pass.
-  std::span<float> Logits(int index) const {
+  bool Forward(std::span<const Chunk> chunks, const std::function<bool()>& abandon) override;
+  std::span<float> Logits(int index) const override {
     return {logits_[index], static_cast<size_t>(weights_.config.vocab_size)};
   }
+  double experts_read() const override { return mixtures_ > 0 ? experts_read_ / mixtures_ : 0; }
 
  private:
   void Embed(std::span<const Chunk> chunks);
@@ -44,6 +34,9 @@ class Transformer {
   ThreadPool& pool_;
   Linear linear_;
   Attention attention_;
+  Experts experts_;
+  double experts_read_ = 0;
+  int mixtures_ = 0;  // The layers that have read those.
   FloatRows residual_, gated_, logits_;
   std::vector<TokenPlace> places_;
   std::vector<int> all_rows_, wanted_rows_;

@@ -21,8 +21,7 @@ enum class ActivationFormat : uint8_t {
 inline constexpr int kActivationFormatCount = 2;
 
 constexpr ActivationFormat ActivationFormatFor(WeightType type) {
-  return LayoutOf(type).scaling == Scaling::kFloat ? ActivationFormat::kFloat
-                                                   : ActivationFormat::kInt8;
+  return LayoutOf(type).integer() ? ActivationFormat::kInt8 : ActivationFormat::kFloat;
 }
 
 // Every 32 values have their own scale. One for 256 would save a tenth of the K formats'

@@ -17,7 +17,7 @@ struct FileBlock {
   std::array<uint8_t, 256> codes{};
 };
 
-// `type` is a quantized format. Leaves alone the fields that the format does not have.
+// `type` is an integer format. Leaves alone the fields that the format does not have.
 void DecodeFileBlock(WeightType type, const std::byte* bytes, FileBlock& block);
 
 }  // namespace caret

@@ -42,13 +42,25 @@ struct StripProduct {
   float* out;  // 32 floats for each token, `out_stride` floats apart.
   size_t out_stride;
   Combine combine;
+  const int* out_rows = nullptr;    // Each token's place in `out`, if they are not 0, 1, 2...
+  const std::byte* next = nullptr;  // What is read after this strip, unless it follows it.
+
+  [[gnu::always_inline]] float* OutOf(int token) const {
+    return out + (out_rows != nullptr ? out_rows[token] : token) * out_stride;
+  }
 };
 
 // The KV cache is kept in pages of 32 positions. With the head size padded to a multiple of 32,
 // one head's part of a page is its keys, [dimension][position], and then its values,
 // [dimension / 32][position][dimension % 32]. Both read as float strips do.
+//
+// In Q8_0, every 32 such lines are signed bytes, followed by a half's scale for each position.
 inline constexpr int kPagePositions = 32;
 inline constexpr int kMaxAttentionRows = 48;
+inline constexpr int kKvCodesBytes = 32 * kPagePositions;
+
+// Of 32 dimensions of a page's keys, or of its values.
+constexpr size_t KvBlockBytes(WeightType type) { return LayoutOf(type).block_bytes(); }
 
 // Queries that share one KV head: several heads of one token, or of neighbouring tokens.
 struct AttentionTile {
@@ -56,7 +68,7 @@ struct AttentionTile {
   const int* lengths;    // How many positions each row sees: at least 1, and never falling.
   int rows;
   int head_size;       // Padded.
-  WeightType kv_type;  // kF16 or kF32. Values up to the last row's length must be finite.
+  WeightType kv_type;  // kF16, kF32 or kQ8_0. Values up to the last row's length must be finite.
   const std::byte* const* pages;
   size_t head_offset;  // In bytes, within each page.
   float* out;          // [rows][head_size].

@@ -10,7 +10,9 @@
 //   5, 6 bits  Those four for the low bits. Then the high bits of code planes 0, 1, ... follow
 //              each other within each byte of one or two more planes.
 //
-// Packed, a block is exactly as large as in the file.
+// An MXFP8 block is its scales, as BF16, and then its codes as [column][32 rows].
+//
+// Packed, a block is exactly as large as in the file, but for MXFP8's wider scale.
 #pragma once
 
 #include <array>
@@ -27,8 +29,9 @@ inline constexpr int kHalvesBytes = kStripRows * 2;  // One 16-bit float for eac
 // How a code c becomes a weight, and what the header holds. z is half of the codes' range.
 enum class Scaling : uint8_t {
   kFloat,
-  kSymmetric,  // d * (c - z). Header: d.
-  kAffine,     // d * c + m. Header: d, m.
+  kPowerOfTwo,  // d * c, for an E4M3 number c. Header: d.
+  kSymmetric,   // d * (c - z). Header: d.
+  kAffine,      // d * c + m. Header: d, m.
   // d * s[g] * c - m * t[g], for group g of 8. Header: d, m, and three planes whose bytes have
   // s[0..3], s[4..7] and t[0..3] in their low six bits, and t[4..7] in their top two, low first.
   kNestedAffine,
@@ -40,6 +43,7 @@ struct PackedLayout {
   int bits;
   Scaling scaling;
 
+  constexpr bool integer() const { return scaling >= Scaling::kSymmetric; }
   constexpr bool nested() const { return scaling >= Scaling::kNestedAffine; }
   constexpr bool affine() const {
     return scaling == Scaling::kAffine || scaling == Scaling::kNestedAffine;
@@ -68,11 +72,12 @@ inline constexpr std::array<PackedLayout, kWeightTypeCount> kPackedLayouts = {{
     {4, Scaling::kNestedAffine},
     {5, Scaling::kNestedAffine},
     {6, Scaling::kNestedSymmetric},
+    {8, Scaling::kPowerOfTwo},
 }};
 
 constexpr PackedLayout LayoutOf(WeightType type) { return kPackedLayouts[static_cast<int>(type)]; }
 
-// One row's share of one group, in a form common to all quantized formats:
+// One row's share of one group, in a form common to all integer formats:
 // weight i is scales[i / 16] * codes[i] + offset.
 struct WeightGroup {
   std::array<int8_t, kGroupColumns> codes;
@@ -82,5 +87,7 @@ struct WeightGroup {
 
 // The slow, plain way to read a strip. `group` counts from the strip's first column.
 WeightGroup ReadGroup(PackedLayout layout, const std::byte* strip, int row, int group);
+// The same for the formats that are not integer.
+float ReadFloat(WeightType type, const std::byte* strip, int row, int column);
 
 }  // namespace caret

@@ -5,6 +5,7 @@
 
 #include "kernels/file_block.h"
 #include "kernels/half.h"
+#include "kernels/mxfp8.h"
 #include "kernels/packed_layout.h"
 
 namespace caret {
@@ -70,6 +71,17 @@ void PackBlock(PackedLayout layout, const FileBlock& block, int row, std::byte* 
   }
 }
 
+// The kernels need not know the code for NaN: the scale says it for them.
+void PackMxBlock(const std::byte* block, int row, std::byte* packed) {
+  auto scale = static_cast<uint8_t>(block[0]);
+  for (int column = 0; column < kGroupColumns; ++column) {
+    const std::byte code = packed[kHalvesBytes + column * kStripRows + row] = block[1 + column];
+    if ((static_cast<uint8_t>(code) & 0x7F) == kE4M3Nan) scale = kMxNanScale;
+  }
+  const uint16_t brain_float = BitsOf(MxScaleToFloat(scale)) >> 16;
+  std::memcpy(packed + 2 * row, &brain_float, 2);
+}
+
 template <size_t kBytes>
 void Transpose(std::span<const std::byte* const> rows, size_t columns, std::byte* strip) {
   for (size_t column = 0; column < columns; ++column) {
@@ -100,8 +112,13 @@ void PackStrip(WeightType type, std::span<const std::byte* const> rows, int colu
   FileBlock block;
   for (size_t index = 0; index < blocks; ++index, strip += layout.block_bytes()) {
     for (size_t row = 0; row < rows.size(); ++row) {
-      DecodeFileBlock(type, rows[row] + index * file_block_bytes, block);
-      PackBlock(layout, block, static_cast<int>(row), strip);
+      const std::byte* stored = rows[row] + index * file_block_bytes;
+      if (layout.integer()) {
+        DecodeFileBlock(type, stored, block);
+        PackBlock(layout, block, static_cast<int>(row), strip);
+      } else {
+        PackMxBlock(stored, static_cast<int>(row), strip);
+      }
     }
   }
 }
@@ -140,14 +157,28 @@ WeightGroup ReadGroup(PackedLayout layout, const std::byte* strip, int row, int 
   return result;
 }
 
+float ReadFloat(WeightType type, const std::byte* strip, int row, int column) {
+  const PackedLayout layout = LayoutOf(type);
+  const std::byte* block =
+      strip + static_cast<size_t>(column / kGroupColumns) * layout.block_bytes();
+  const std::byte* number =
+      block + layout.header_bytes() + (column % kGroupColumns * kStripRows + row) * layout.bits / 8;
+  float value = 0;
+  if (layout.scaling == Scaling::kFloat) {
+    WidenFloats(type, number, {&value, 1});
+    return value;
+  }
+  WidenFloats(WeightType::kBF16, block + 2 * row, {&value, 1});
+  return value * E4M3ToFloat(static_cast<uint8_t>(*number));
+}
+
 void UnpackRow(const PackedMatrix& matrix, int row, float* values) {
   const PackedLayout layout = LayoutOf(matrix.type);
   const std::byte* strip = matrix.data + row / kStripRows * StripBytes(matrix.type, matrix.columns);
   row %= kStripRows;
-  if (layout.scaling == Scaling::kFloat) {
-    for (ptrdiff_t column = 0; column < matrix.columns; ++column) {
-      WidenFloats(matrix.type, strip + (column * kStripRows + row) * layout.bits / 8,
-                  {values + column, 1});
+  if (!layout.integer()) {
+    for (int column = 0; column < matrix.columns; ++column) {
+      values[column] = ReadFloat(matrix.type, strip, row, column);
     }
     return;
   }

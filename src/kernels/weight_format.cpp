@@ -6,6 +6,7 @@
 
 #include "kernels/file_block.h"
 #include "kernels/half.h"
+#include "kernels/mxfp8.h"
 
 namespace caret {
 namespace {
@@ -95,6 +96,7 @@ constexpr std::array<WeightFormat, kWeightTypeCount> kFormats = {{
     {WeightType::kQ4_K, "Q4_K", 12, 256, 144},
     {WeightType::kQ5_K, "Q5_K", 13, 256, 176},
     {WeightType::kQ6_K, "Q6_K", 14, 256, 210},
+    {WeightType::kMXFP8, "MXFP8", std::nullopt, 32, 33},
 }};
 constexpr std::array<void (*)(Bytes, FileBlock&), kWeightTypeCount> kDecoders = {
     nullptr,    nullptr,    nullptr,    DecodeQ8_0, DecodeQ4_0,
@@ -142,6 +144,13 @@ void QuantizeQ8_0(std::span<const float> values, std::byte* blocks) {
     }
     std::memcpy(blocks, &d, sizeof d);
     std::memcpy(blocks + sizeof d, codes.data(), codes.size());
+  }
+}
+
+void QuantizeMxFp8(std::span<const float> values, std::byte* blocks) {
+  auto* block = reinterpret_cast<uint8_t*>(blocks);
+  for (size_t at = 0; at < values.size(); at += kMxBlockValues, block += 1 + kMxBlockValues) {
+    block[0] = QuantizeMxBlock(&values[at], block + 1);
   }
 }
 

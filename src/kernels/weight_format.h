@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -27,14 +28,15 @@ enum class WeightType : uint8_t {
   kQ5_1,
   kQ4_K,
   kQ5_K,
-  kQ6_K
+  kQ6_K,
+  kMXFP8,  // A block is its scale and then its codes.
 };
-inline constexpr int kWeightTypeCount = 10;
+inline constexpr int kWeightTypeCount = 11;
 
 struct WeightFormat {
   WeightType type;
   std::string_view name;  // As GGUF and safetensors spell it: "Q4_K", "BF16".
-  uint32_t gguf_id;
+  std::optional<uint32_t> gguf_id;
   int block_weights;  // In a file, a row is a whole number of blocks. 1 for the float formats.
   int block_bytes;
 
@@ -68,7 +70,8 @@ void UnpackRow(const PackedMatrix& matrix, int row, float* values);
 // Reads values.size() numbers of one of the float formats, at any alignment.
 void WidenFloats(WeightType type, const std::byte* numbers, std::span<float> values);
 
-// Writes the Q8_0 blocks, in GGUF's layout, of a multiple of 32 values.
+// Each writes the blocks, in a file's layout, of a multiple of 32 values.
 void QuantizeQ8_0(std::span<const float> values, std::byte* blocks);
+void QuantizeMxFp8(std::span<const float> values, std::byte* blocks);
 
 }  // namespace caret

@@ -4,6 +4,8 @@
 
 #include "engine/files/gguf.h"
 #include "engine/weights/checkpoint.h"
+#include "engine/weights/yarn.h"
+#include "kernels/cuda/driver.h"
 #include "models/prompt/chat_answer.h"
 #include "models/prompt/prompt_encoder.h"
 #include "models/prompt/recorded_turn.h"
@@ -23,6 +25,13 @@ std::vector<std::string> NamesOf(const std::string& name, const std::filesystem:
   return names;
 }
 
+Weights LoadAsAsked(const std::filesystem::path& path, const LocalModelOptions& options,
+                    Progress& progress) {
+  Weights weights = LoadWeights(path, options.quantization, progress);
+  if (options.yarn_factor > 1) StretchContext(options.yarn_factor, weights.config);
+  return weights;
+}
+
 }  // namespace
 
 // The tokenizer and the formats come first, so that their faults show before a long first load.
@@ -32,7 +41,7 @@ struct LocalModel::Impl {
       : name(std::move(model_name)),
         tokenizer(Tokenizer::Load(path)),
         encoder(*tokenizer, options.chat_format, {options.tab_format, NamesOf(name, path)}),
-        weights(LoadWeights(path, options.quantization, progress)),
+        weights(LoadAsAsked(path, options, progress)),
         engine(weights, *tokenizer, options.engine) {}
 
   std::string name;
@@ -45,7 +54,10 @@ struct LocalModel::Impl {
 LocalModel::LocalModel(std::string name, const std::filesystem::path& path,
                        const LocalModelOptions& options, Progress& progress) {
   OpenCheckpoint(path);  // A model that we cannot run is named as that, and not by its tokenizer.
+  // Nor should a missing driver wait for a long first load.
+  if (options.engine.device == Device::kCuda) cuda::RequireGpu();
   impl_ = std::make_unique<Impl>(std::move(name), path, options, progress);
+  if (!impl_->engine.placement().empty()) progress.Note(impl_->engine.placement());
 }
 
 LocalModel::~LocalModel() = default;

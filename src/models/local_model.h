@@ -16,6 +16,7 @@ struct LocalModelOptions {
   EngineOptions engine;
   std::string chat_format;  // Empty recognises it from the model's template.
   std::string tab_format;   // Empty recognises it from the model's names and tokens.
+  int yarn_factor = 0;      // Above 1, so many times the model's own context.
 };
 
 class LocalModel : public Model {

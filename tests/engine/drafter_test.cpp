@@ -98,5 +98,19 @@ TEST(StepCost, DraftsAreLongerWhereArithmeticIsCheap) {
   EXPECT_GT(DraftSize(100, machine(0.04)), 2 * DraftSize(100, machine(0.5)));
 }
 
+TEST(StepCost, DraftsAreShorterWhereEachTokenBringsNewExperts) {
+  const auto machine = [](const ExpertLoad& load, double experts_read) {
+    StepCost cost(load);
+    cost.Record(1, 1);
+    cost.Record(512, 512 * 0.05);
+    for (int pass = 0; pass < 20; ++pass) cost.Record(8, 1, experts_read);
+    return cost;
+  };
+  const ExpertLoad load = {.share = 0.6, .active = 8, .count = 128};
+  const int among_strangers = DraftSize(6, machine(load, 52));
+  EXPECT_LT(among_strangers, DraftSize(6, machine(load, 10)));
+  EXPECT_LT(among_strangers, DraftSize(6, machine({}, 0)));
+}
+
 }  // namespace
 }  // namespace caret

@@ -33,10 +33,12 @@ struct TinyModel {
   std::unique_ptr<Tokenizer> tokenizer;
 };
 
-// Between them: every activation format, sizes that need padding, biases and head norms.
+// Between them: every activation format, sizes that need padding, biases, head norms and experts.
 std::vector<TinyModel> EveryKind() {
   std::vector<TinyModel> models;
-  for (const char* name : {"qwen2", "k-quants.gguf", "blocks.gguf"}) models.emplace_back(name);
+  for (const char* name : {"qwen2", "k-quants.gguf", "blocks.gguf", "qwen2moe"})
+    models.emplace_back(name);
+  models.emplace_back("qwen3moe", Quantization::kMXFP8);
   models.emplace_back("qwen3", Quantization::kNone);
   return models;
 }
@@ -114,7 +116,9 @@ TEST(EngineProperty, SpeedNeverChangesTheAnswer) {
   Usage total;
   for (const TinyModel& model : EveryKind()) {
     for (int round = 0; round < 6; ++round) {
-      const KvType kv_type = round % 2 == 0 ? KvType::kF16 : KvType::kF32;
+      const KvType kv_type = round % 2 == 0 ? KvType::kF16
+                             : round == 3   ? KvType::kQ8_0
+                                            : KvType::kF32;
       const Tokens prompt = RandomTokens(random, 1 + random() % 280);
       GenerationOptions options = Exactly(40, random());
       options.logprobs = 20;

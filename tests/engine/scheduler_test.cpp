@@ -53,6 +53,22 @@ class SchedulerTest : public testing::Test {
   uint64_t tenant = 0;
 };
 
+TEST_F(SchedulerTest, ALongPassIsOnlyForAPromptThatHoldsUpNoAnswer) {
+  Transformer wide(weights, WeightType::kF16, kernels, pool, 150);
+  Scheduler of_mixture(wide, cache, 150);
+  const auto add = [&](Token token, int length) {
+    of_mixture.Add(std::make_unique<Sequence>(
+        Sequence::Setting{kernels, *tokenizer, weights.config.vocab_size, kPages * kPagePositions},
+        std::vector<Token>(length, token), std::span<const Token>(),
+        GenerationOptions{.max_tokens = 9, .ignore_eos = true, .speculate = false}));
+    const uint64_t before = of_mixture.computed_tokens();
+    of_mixture.Step([](Priority) { return false; });
+    return of_mixture.computed_tokens() - before;
+  };
+  EXPECT_EQ(add(1, 100), 100);
+  EXPECT_EQ(add(2, 100), kSharedPassTokens);
+}
+
 TEST_F(SchedulerTest, ATenantsKeystrokesDoNotHoldUpAnothersQuestion) {
   tenant = 1;
   for (int i = 0; i < 3; ++i) Add(200, 5, Priority::kKeystroke);

@@ -47,7 +47,15 @@ class KernelTest : public testing::TestWithParam<std::string_view> {
     for (std::byte& byte : strip) byte = static_cast<std::byte>(fill < 0 ? generator() : fill);
     const PackedLayout layout = LayoutOf(type);
     for (size_t at = 0; at < strip.size(); at += layout.block_bytes()) {
-      const Bytes scales = Encode(WeightType::kF16, Normal(layout.scale_planes_offset() / 2, 0.01));
+      Bytes scales = Encode(WeightType::kF16, Normal(layout.scale_planes_offset() / 2, 0.01));
+      if (!layout.integer()) {  // Powers of two, and no code for NaN.
+        Floats powers(kStripRows);
+        for (float& power : powers) power = 1.F / static_cast<float>(1 << generator() % 4);
+        scales = Encode(WeightType::kBF16, powers);
+        for (std::byte& code : std::span(strip).subspan(at, layout.block_bytes())) {
+          if ((code & std::byte{0x7F}) == std::byte{0x7F}) code ^= std::byte{1};
+        }
+      }
       std::memcpy(&strip[at], scales.data(), scales.size());
     }
     return strip;
@@ -89,7 +97,32 @@ class KernelTest : public testing::TestWithParam<std::string_view> {
     std::vector<const std::byte*> table;
   };
 
+  Cache MakeByteCache(int length, int head_size) {
+    Cache cache{Floats(length * head_size), Floats(length * head_size)};
+    const size_t block_bytes = KvBlockBytes(WeightType::kQ8_0);
+    for (int at = 0; at < length; ++at) {
+      if (at % kPagePositions == 0) {
+        cache.table.push_back(
+            cache.pages.emplace_back(head_size / 16 * block_bytes, std::byte{0xFF}).data());
+      }
+      for (int first = 0; first < 2 * head_size; first += 32) {
+        std::byte* block = &cache.pages.back()[first / 32 * block_bytes];
+        const uint16_t scale = FloatToHalf(0.01F + 0.001F * static_cast<float>(generator() % 9));
+        std::memcpy(block + kKvCodesBytes + at % 32 * 2, &scale, 2);
+        const bool is_key = first < head_size;
+        for (int i = 0; i < 32; ++i) {
+          const auto code = static_cast<int8_t>(generator());
+          block[is_key ? i * 32 + at % 32 : at % 32 * 32 + i] = static_cast<std::byte>(code);
+          (is_key ? cache.keys : cache.values)[at * head_size + first % head_size + i] =
+              static_cast<float>(code) * HalfToFloat(scale);
+        }
+      }
+    }
+    return cache;
+  }
+
   Cache MakeCache(WeightType type, int length, int head_size) {
+    if (type == WeightType::kQ8_0) return MakeByteCache(length, head_size);
     Cache cache{Normal(length * head_size), Normal(length * head_size)};
     for (Floats* numbers : {&cache.keys, &cache.values}) {
       WidenFloats(type, Encode(type, *numbers).data(), *numbers);
@@ -136,7 +169,7 @@ TEST_P(KernelTest, ProductsMatchTheUnpackedWeightsAndTheScalarKernel) {
       }
     }
     const Floats product = Product(subject, format.type, strip, inputs.data(), columns, tokens);
-    ExpectClose(product, exact, format.quantized() ? 0.06 : 1e-5);
+    ExpectClose(product, exact, LayoutOf(format.type).integer() ? 0.06 : 1e-5);
     ExpectClose(product,
                 Product(kScalarKernels, format.type, strip, inputs.data(), columns, tokens), 1e-5);
   }
@@ -203,7 +236,7 @@ TEST_P(KernelTest, AttentionIsASoftmaxOverVisiblePositions) {
   const int head_size = 64;
   const std::vector<int> lengths = {1, 2, 31, 32, 33, 255, 256, 257, 300, 530};
   const int rows = static_cast<int>(lengths.size());
-  for (const WeightType type : {WeightType::kF16, WeightType::kF32}) {
+  for (const WeightType type : {WeightType::kF16, WeightType::kF32, WeightType::kQ8_0}) {
     const Cache cache = MakeCache(type, lengths.back(), head_size);
     const Floats queries = Normal(rows * head_size, 0.3);
     Floats expected(queries.size());
@@ -229,16 +262,17 @@ TEST_P(KernelTest, AQuerysAttentionIgnoresItsTile) {
   const int head_size = 32;
   std::vector<int> lengths(kMaxAttentionRows);
   std::iota(lengths.begin(), lengths.end(), 230);
-  const Cache cache = MakeCache(WeightType::kF16, lengths.back(), head_size);
-  const Floats queries = Normal(kMaxAttentionRows * head_size, 2);
-  const Floats all =
-      Attend(WeightType::kF16, cache, queries.data(), lengths.data(), kMaxAttentionRows, head_size);
-  int first = 0;
-  for (const int rows : {1, 2, 3, 4, 5, 6, 7, 20}) {
-    ASSERT_EQ(Attend(WeightType::kF16, cache, &queries[first * head_size], &lengths[first], rows,
-                     head_size),
-              Floats(all.data() + first * head_size, all.data() + (first + rows) * head_size));
-    first += rows;
+  for (const WeightType type : {WeightType::kF16, WeightType::kQ8_0}) {
+    const Cache cache = MakeCache(type, lengths.back(), head_size);
+    const Floats queries = Normal(kMaxAttentionRows * head_size, 2);
+    const Floats all =
+        Attend(type, cache, queries.data(), lengths.data(), kMaxAttentionRows, head_size);
+    int first = 0;
+    for (const int rows : {1, 2, 3, 4, 5, 6, 7, 20}) {
+      ASSERT_EQ(Attend(type, cache, &queries[first * head_size], &lengths[first], rows, head_size),
+                Floats(all.data() + first * head_size, all.data() + (first + rows) * head_size));
+      first += rows;
+    }
   }
 }
 

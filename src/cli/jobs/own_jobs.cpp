@@ -71,6 +71,8 @@ std::vector<std::string> WordsOfAgentFlags(const AgentFlags& flags) {
   if (!flags.model.model.empty()) add("model", FormatModelSpec(*spec));
   add("quant", flags.model.quant);
   add("kv", flags.model.kv);
+  add("device", flags.model.device);
+  add("yarn", flags.model.yarn_factor);
   add("chat-format", flags.model.chat_format);
   add("threads", flags.model.threads);
   add("context", flags.model.context_length);

@@ -45,32 +45,47 @@ int TensorTable::RowCount(const std::string& name, int limit) const {
   return static_cast<int>(shape.front());
 }
 
-TensorView TensorTable::TakeMatrix(const std::string& name, int rows, int columns) {
+std::span<const std::byte> TensorTable::TakeBytes(const std::string& name, int count, int rows,
+                                                  int columns, size_t row_bytes) {
   const ListedTensor& tensor = Find(name);
-  if (tensor.format == nullptr) {
+  const auto wanted = Squeeze(
+      {static_cast<uint64_t>(count), static_cast<uint64_t>(rows), static_cast<uint64_t>(columns)});
+  if (Squeeze(tensor.shape) != wanted) {
+    throw Error(Code::kBadModel, "{} has the shape {}, but the model's settings call for {}.",
+                Describe(name), FormatShape(tensor.shape), FormatShape(wanted));
+  }
+  if (tensor.room.size() / count / rows < row_bytes) {
+    throw Error(Code::kBadModel,
+                "{} runs past the end of the file. The download may be incomplete; fetch it again.",
+                Describe(name));
+  }
+  const std::span<const std::byte> bytes = tensor.room.first(row_bytes * rows * count);
+  tensors_.erase(name);
+  return bytes;
+}
+
+TensorView TensorTable::TakeStack(const std::string& name, int count, int rows, int columns) {
+  const ListedTensor& tensor = Find(name);
+  const std::string scales = name + std::string(kMxScalesSuffix);
+  const bool is_mx = tensor.format_name == kMxCodesFormat && Has(scales) &&
+                     (Find(scales).format_name == "U8" || Find(scales).format_name == "F8_E8M0");
+  if (tensor.format == nullptr && !is_mx) {
     throw Error(Code::kUnsupported,
                 "{} is stored as {}, which is not supported. These formats work: {}. Choose a "
                 "Q4_K_M, Q5_K_M, Q6_K or Q8_0 GGUF file of this model.",
                 Describe(name), Excerpt(tensor.format_name), SupportedFormats());
   }
-  const auto wanted = Squeeze({static_cast<uint64_t>(rows), static_cast<uint64_t>(columns)});
-  if (Squeeze(tensor.shape) != wanted) {
-    throw Error(Code::kBadModel, "{} has the shape {}, but the model's settings call for {}.",
-                Describe(name), FormatShape(tensor.shape), FormatShape(wanted));
-  }
-  const WeightFormat& format = *tensor.format;
-  if (columns % format.block_weights != 0) {
+  const WeightFormat& format = is_mx ? FormatOf(WeightType::kMXFP8) : *tensor.format;
+  if (columns % format.block_weights != 0 && !tensor.shape.empty() &&
+      tensor.shape.back() == static_cast<uint64_t>(columns)) {
     throw Error(Code::kBadModel, "{} has rows of {} weights, but {} comes in blocks of {}.",
                 Describe(name), columns, format.name, format.block_weights);
   }
-  const size_t row_bytes = static_cast<size_t>(columns / format.block_weights) * format.block_bytes;
-  if (tensor.room.size() / rows < row_bytes) {
-    throw Error(Code::kBadModel,
-                "{} runs past the end of the file. The download may be incomplete; fetch it again.",
-                Describe(name));
-  }
-  const TensorView view{format.type, rows, columns, tensor.room.first(row_bytes * rows)};
-  tensors_.erase(name);
+  const int blocks = columns / format.block_weights;
+  const size_t row_bytes = is_mx ? columns : static_cast<size_t>(blocks) * format.block_bytes;
+  TensorView view{format.type, count * rows, columns,
+                  TakeBytes(name, count, rows, columns, row_bytes)};
+  if (is_mx) view.scales = TakeBytes(scales, count, rows, blocks, blocks);
   return view;
 }
 

@@ -9,6 +9,7 @@
 
 #include "engine/files/tensor_table.h"
 #include "engine/weights/architecture.h"
+#include "engine/weights/expert_tensors.h"
 #include "engine/weights/weights.h"
 
 namespace caret {
@@ -19,6 +20,8 @@ struct TensorNames {
   std::string_view layer;  // Followed by the number, a dot and one of the names below.
   std::string_view attention_norm, query, key, value, attention_output, query_norm, key_norm;
   std::string_view ffn_norm, gate, up, down;
+  std::string_view shared_router, shared_gate, shared_up, shared_down;
+  std::span<const ExpertNames> experts;
 };
 
 struct Checkpoint {
@@ -27,6 +30,7 @@ struct Checkpoint {
   int layer_count = 0;
   TensorTable tensors;
   TensorNames names;
+  float logit_scale = 1;
   bool tied = false;          // Then only names.embedding is in the table.
   bool interleaved = false;   // See Architecture::interleaved_in_gguf.
   bool may_quantize = false;  // A GGUF file's formats were chosen by its maker, and are kept.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 #include <numbers>
 
@@ -8,6 +9,7 @@
 #include "engine/files/safetensors.h"
 #include "engine/weights/checkpoint.h"
 #include "engine/weights/json_settings.h"
+#include "engine/weights/mxfp8_folder.h"
 
 namespace caret {
 namespace {
@@ -25,6 +27,22 @@ constexpr ShapeKeys kKeys = {
     .rms_epsilon = "rms_norm_eps",
 };
 
+constexpr MultiplierKeys kMultiplierKeys = {"embedding_multiplier", "attention_multiplier",
+                                            "residual_multiplier", "logits_scaling"};
+
+// Qwen's, Mixtral's and Granite's; and then as `transformers` holds them, and may save them.
+constexpr auto kExpertNames = std::to_array<ExpertNames>({
+    {"mlp.gate.weight", "mlp.experts.#.gate_proj.weight", "mlp.experts.#.up_proj.weight",
+     "mlp.experts.#.down_proj.weight"},
+    {"block_sparse_moe.gate.weight", "block_sparse_moe.experts.#.w1.weight",
+     "block_sparse_moe.experts.#.w3.weight", "block_sparse_moe.experts.#.w2.weight"},
+    {"block_sparse_moe.router.layer.weight", "block_sparse_moe.input_linear.weight", "",
+     "block_sparse_moe.output_linear.weight"},
+    {"mlp.gate.weight", "mlp.experts.gate_up_proj", "", "mlp.experts.down_proj"},
+    {"block_sparse_moe.router.weight", "block_sparse_moe.experts.gate_up_proj", "",
+     "block_sparse_moe.experts.down_proj"},
+});
+
 constexpr TensorNames kNames = {
     .embedding = "model.embed_tokens",
     .output_norm = "model.norm",
@@ -41,6 +59,11 @@ constexpr TensorNames kNames = {
     .gate = "mlp.gate_proj",
     .up = "mlp.up_proj",
     .down = "mlp.down_proj",
+    .shared_router = "mlp.shared_expert_gate",
+    .shared_gate = "mlp.shared_expert.gate_proj",
+    .shared_up = "mlp.shared_expert.up_proj",
+    .shared_down = "mlp.shared_expert.down_proj",
+    .experts = kExpertNames,
 };
 
 JsonSettings ReadConfig(const fs::path& folder, const fs::path& name) {
@@ -68,6 +91,11 @@ void RefuseQuantized(const JsonSettings& settings, const fs::path& folder) {
   for (const std::string_view key : {"quantization_config", "quantization"}) {
     const auto section = settings.Section(key);
     if (!section) continue;
+    if (section->String("quant_method") == kMxFp8Method && section->Integer(kMxFp8VersionKey)) {
+      if (section->Integer(kMxFp8VersionKey) == kMxFp8Version) continue;
+      throw Error(Code::kUnsupported, "{} was quantized by a newer Caret. Update this one.",
+                  folder.native());
+    }
     throw Error(Code::kUnsupported,
                 "{} is quantized with {}, which is not supported. Use the model's original F32, "
                 "F16 or BF16 safetensors, or a GGUF file.",
@@ -116,8 +144,39 @@ double Llama3Divisor(const JsonSettings& rope, double frequency) {
   return 1 / ((1 - kept) / rope.Positive("factor") + kept);
 }
 
+Yarn ReadYarn(const JsonSettings& rope, int context_length) {
+  Yarn yarn;
+  yarn.trained_context =
+      rope.Count("original_max_position_embeddings", kMaxContextLength, context_length);
+  yarn.factor = rope.Positive("factor", static_cast<double>(context_length) / yarn.trained_context);
+  yarn.fast_turns = rope.Positive("beta_fast", yarn.fast_turns);
+  yarn.slow_turns = rope.Positive("beta_slow", yarn.slow_turns);
+  yarn.truncate = rope.Flag("truncate").value_or(true);
+  yarn.magnitude = rope.Number("attention_factor");
+  const double weight = rope.Number("mscale").value_or(0);
+  const double weight_of_all = rope.Number("mscale_all_dim").value_or(0);
+  if (!yarn.magnitude && weight != 0 && weight_of_all != 0) {
+    yarn.magnitude = YarnMagnitude(yarn.factor, weight) / YarnMagnitude(yarn.factor, weight_of_all);
+  }
+  return yarn;
+}
+
+ExpertConfig ReadExperts(const JsonSettings& settings, const Architecture& architecture,
+                         int ffn_size) {
+  ExpertConfig experts = settings.ExpertShape(
+      {settings.Integer("num_local_experts") ? "num_local_experts" : "num_experts",
+       "num_experts_per_tok", "moe_intermediate_size", "shared_expert_intermediate_size"},
+      architecture, ffn_size);
+  if (architecture.has_norm_topk_prob) {
+    experts.weights =
+        settings.IsSet("norm_topk_prob") ? RouteWeights::kAmongChosen : RouteWeights::kAmongAll;
+  }
+  return experts;
+}
+
 // Older configs have rope_theta beside rope_scaling; newer ones have it all in rope_parameters.
-std::vector<float> ReadRope(const JsonSettings& settings, int pairs) {
+void ReadRope(const JsonSettings& settings, ModelConfig& config) {
+  const int pairs = config.head_size / 2;
   const auto scaling = settings.Section("rope_scaling");
   const auto parameters = settings.Section("rope_parameters");
   double base = kDefaultRopeBase;
@@ -129,11 +188,14 @@ std::vector<float> ReadRope(const JsonSettings& settings, int pairs) {
     }
   }
   std::vector<double> divisors(pairs, 1);
+  std::optional<Yarn> yarn;
   if (const auto& rope = scaling ? scaling : parameters) {
     const std::string type =
         rope->String("rope_type").value_or(rope->String("type").value_or("default"));
     if (type == "linear") {
       divisors.assign(pairs, rope->Positive("factor"));
+    } else if (type == "yarn") {
+      yarn = ReadYarn(*rope, config.context_length);
     } else if (type == "llama3") {
       for (int i = 0; i < pairs; ++i) {
         divisors[i] = Llama3Divisor(*rope, UnscaledRopeFrequency(base, i, pairs));
@@ -142,7 +204,8 @@ std::vector<float> ReadRope(const JsonSettings& settings, int pairs) {
       throw settings.Unsupported(fmt::format("'{}' rope scaling", Excerpt(type)));
     }
   }
-  return settings.RopeFrequencies(base, divisors);
+  settings.SetRope(base, divisors, config);
+  if (yarn) settings.SetYarn(*yarn, config);
 }
 
 // A tied model may be saved with either of the two matrices, or with both.
@@ -165,14 +228,24 @@ Checkpoint OpenFolderCheckpoint(const fs::path& folder) {
   const Architecture& architecture = RunnableArchitecture(settings, folder);
   ModelConfig config = settings.Shape(kKeys, architecture.default_head_size);
   const int layer_count = settings.Count("num_hidden_layers", kMaxLayers);
+  if (architecture.has_experts)
+    config.experts = ReadExperts(settings, architecture, config.ffn_size);
+  const float logit_scale =
+      architecture.has_multipliers ? settings.FoldMultipliers(kMultiplierKeys, config) : 1;
+  ReadRope(settings, config);
   RefuseUnsupported(settings, config.context_length, layer_count);
-  config.rope_frequencies = ReadRope(settings, config.head_size / 2);
+  if (architecture.always_windowed) {  // Within one window, there is nothing to slide.
+    config.context_length =
+        std::min(config.context_length,
+                 settings.Count("sliding_window", kMaxContextLength, kMaxContextLength));
+  }
 
   Checkpoint checkpoint{.architecture = architecture,
                         .config = std::move(config),
                         .layer_count = layer_count,
                         .tensors = ListSafetensors(folder),
                         .names = kNames,
+                        .logit_scale = logit_scale,
                         .tied = settings.IsSet("tie_word_embeddings"),
                         .may_quantize = true};
   if (checkpoint.tied) KeepOneTiedMatrix(checkpoint);

@@ -31,14 +31,19 @@ std::string StateOf(const fs::path& source) {
                      fs::last_write_time(source, error).time_since_epoch().count());
 }
 
-// Covers what is packed and how. The first bytes of each matrix tell apart two models of one
-// shape, where a tool has put one in the other's place and kept the modification time.
+// Covers what is packed and how. The first bytes of matrices tell apart two models of one shape,
+// where a tool has put one in the other's place and kept the modification time. Each look costs a
+// read of the disk, and a mixture of experts has tens of thousands of matrices, so some are
+// skipped.
 std::string RecipeOf(std::span<const PackJob> jobs) {
   constexpr size_t kSampleBytes = 64;
+  constexpr size_t kMostSamples = 512;
+  const size_t stride = jobs.size() / kMostSamples + 1;
   std::string recipe;
   for (const PackJob& job : jobs) {
     recipe += fmt::format("{} {} {} {};", FormatOf(job.type).name, job.source.rows,
                           job.source.columns, job.interleaved_rows);
+    if ((&job - jobs.data()) % stride != 0) continue;
     recipe.append(reinterpret_cast<const char*>(job.source.bytes.data()),
                   std::min(kSampleBytes, job.source.bytes.size()));
   }

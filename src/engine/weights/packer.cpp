@@ -8,6 +8,7 @@
 #include "base/interrupt.h"
 #include "base/os/machine.h"
 #include "base/thread_pool.h"
+#include "kernels/mxfp8.h"
 
 namespace caret {
 namespace {
@@ -24,7 +25,11 @@ struct Strip {
   size_t offset;  // In the batch.
 };
 
-// Room for one thread to quantize the rows of one strip.
+bool NeedsBlocks(const PackJob& job) {
+  return job.type != job.source.type || !job.source.scales.empty();
+}
+
+// Room for one thread to make the blocks of the rows of one strip.
 class RowQuantizer {
  public:
   explicit RowQuantizer(int max_columns)
@@ -35,12 +40,22 @@ class RowQuantizer {
         blocks_(row_bytes_ * kStripRows) {}
 
   // The result is good until `slot` is used again.
-  const std::byte* Quantize(const TensorView& source, int row, int slot) {
+  const std::byte* Quantize(const PackJob& job, int row, int slot) {
+    const TensorView& source = job.source;
+    std::byte* const blocks = &blocks_[row_bytes_ * slot];
+    if (!source.scales.empty()) {
+      const size_t count = source.columns / kMxBlockValues;
+      for (size_t i = 0; i < count; ++i) {
+        std::byte* block = blocks + i * (1 + kMxBlockValues);
+        block[0] = source.scales[row * count + i];
+        std::memcpy(block + 1, source.Row(row) + i * kMxBlockValues, kMxBlockValues);
+      }
+      return blocks;
+    }
     const auto padded = std::span(values_).first(PadToStrip(source.columns));
     WidenFloats(source.type, source.Row(row), padded.first(source.columns));
     std::ranges::fill(padded.subspan(source.columns), 0.0F);
-    std::byte* blocks = &blocks_[row_bytes_ * slot];
-    QuantizeQ8_0(padded, blocks);
+    (job.type == WeightType::kQ8_0 ? QuantizeQ8_0 : QuantizeMxFp8)(padded, blocks);
     return blocks;
   }
 
@@ -57,8 +72,7 @@ void PackOne(const Strip& strip, RowQuantizer& quantizer, std::byte* batch) {
   for (int i = 0; i < count; ++i) {
     int row = strip.first_row + i;
     if (job.interleaved_rows != 0) row = InterleavedRow(row, job.interleaved_rows);
-    rows[i] =
-        job.type == job.source.type ? job.source.Row(row) : quantizer.Quantize(job.source, row, i);
+    rows[i] = NeedsBlocks(job) ? quantizer.Quantize(job, row, i) : job.source.Row(row);
   }
   PackStrip(job.type, std::span(rows).first(count), job.source.columns, batch + strip.offset);
 }
@@ -73,7 +87,7 @@ class Batcher {
     int widest_quantized = 0;
     for (const PackJob& job : jobs) {
       largest_strip = std::max(largest_strip, StripBytes(job.type, job.source.columns));
-      if (job.type == job.source.type) continue;
+      if (!NeedsBlocks(job)) continue;
       widest_quantized = std::max(widest_quantized, job.source.columns);
     }
     lines_.resize((std::min<uint64_t>(kBatchBytes, total_bytes_) + largest_strip) /
@@ -100,6 +114,7 @@ class Batcher {
               [&](int index, int thread) { PackOne(strips_[index], quantizers_[thread], batch); });
     for (const PackJob* job = strips_.front().job; job <= strips_.back().job; ++job) {
       AdviseDone(job->source.bytes);
+      AdviseDone(job->source.scales);
     }
     strips_.clear();
 

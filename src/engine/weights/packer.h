@@ -17,7 +17,7 @@ inline constexpr size_t kHugePageBytes = size_t{2} << 20;
 
 struct PackJob {
   TensorView source;  // In a mapped file: its pages are dropped once they are read.
-  WeightType type = WeightType::kF32;  // The source's, or Q8_0 to quantize a float source.
+  WeightType type = WeightType::kF32;  // The source's; or Q8_0 or MXFP8, for a float source.
   // If not 0, each group of this many source rows is in the order 0, n/2, 1, n/2 + 1, ...
   int interleaved_rows = 0;
 };

@@ -7,6 +7,7 @@
 #include "engine/weights/checkpoint.h"
 #include "engine/weights/packed_cache.h"
 #include "engine/weights/settings.h"
+#include "kernels/mxfp8.h"
 
 namespace caret {
 namespace {
@@ -34,6 +35,7 @@ class Assembler {
     }
     prefix_.clear();
     weights.output_norm = Norm(names.output_norm, config.hidden_size);
+    for (float& weight : weights.output_norm) weight *= checkpoint_.logit_scale;
     if (!checkpoint_.tied) {
       Matrix(weights.output, names.output, config.vocab_size, config.hidden_size);
     }
@@ -77,9 +79,41 @@ class Assembler {
     const TensorNames& names = checkpoint_.names;
     const ModelConfig& config = checkpoint_.config;
     layer.ffn_norm = Norm(names.ffn_norm, config.hidden_size);
-    Matrix(layer.gate, names.gate, config.ffn_size, config.hidden_size);
-    Matrix(layer.up, names.up, config.ffn_size, config.hidden_size);
-    Matrix(layer.down, names.down, config.hidden_size, config.ffn_size);
+    // Qwen lets some layers of a mixture be dense.
+    if (config.experts.count > 0 && !tensors_.Has(Name(names.gate, "weight"))) {
+      TakeMixture(layer);
+      return;
+    }
+    Matrix(layer.dense.gate, names.gate, config.ffn_size, config.hidden_size);
+    Matrix(layer.dense.up, names.up, config.ffn_size, config.hidden_size);
+    Matrix(layer.dense.down, names.down, config.hidden_size, config.ffn_size);
+  }
+
+  // Routers keep their precision: they are small, and a small error in one changes a choice.
+  void TakeMixture(LayerWeights& layer) {
+    const TensorNames& names = checkpoint_.names;
+    const ModelConfig& config = checkpoint_.config;
+    const int hidden = config.hidden_size;
+    const int shared = config.experts.shared_ffn_size;
+    const ExpertNames& spelling = FindExpertNames(names.experts, prefix_, tensors_);
+    Keep(layer.router,
+         tensors_.TakeMatrix(prefix_ + std::string(spelling.router), config.experts.count, hidden));
+    if (shared > 0) {
+      Keep(layer.shared_router,
+           tensors_.TakeMatrix(Name(names.shared_router, "weight"), 1, hidden));
+    }
+    layer.experts.resize(config.experts.count + (shared > 0 ? 1 : 0));
+    FeedForward* expert = layer.experts.data();
+    for (const ExpertViews& views : TakeExperts(spelling, prefix_, config, tensors_)) {
+      Convert(expert->gate, views.gate);
+      Convert(expert->up, views.up);
+      Convert(expert->down, views.down);
+      ++expert;
+    }
+    if (shared == 0) return;
+    Matrix(expert->gate, names.shared_gate, shared, hidden);
+    Matrix(expert->up, names.shared_up, shared, hidden);
+    Matrix(expert->down, names.shared_down, hidden, shared);
   }
 
   std::string Name(std::string_view part, std::string_view kind) const {
@@ -88,10 +122,22 @@ class Assembler {
 
   void Matrix(PackedMatrix& target, std::string_view part, int rows, int columns,
               int interleaved_rows = 0) {
-    const TensorView source = tensors_.TakeMatrix(Name(part, "weight"), rows, columns);
-    const WeightType type = quantization_ == Quantization::kQ8_0 ? WeightType::kQ8_0 : source.type;
-    jobs_.push_back({source, type, interleaved_rows});
+    Convert(target, tensors_.TakeMatrix(Name(part, "weight"), rows, columns));
+    jobs_.back().interleaved_rows = interleaved_rows;
+  }
+
+  void Keep(PackedMatrix& target, const TensorView& source) {
+    jobs_.push_back({source, source.type});
     targets_.push_back(&target);
+  }
+
+  void Convert(PackedMatrix& target, const TensorView& source) {
+    Keep(target, source);
+    if (quantization_ == Quantization::kNone || FormatOf(source.type).quantized()) return;
+    // Three bits of fraction are too few for the embedding and the output.
+    const bool takes_mx = quantization_ == Quantization::kMXFP8 && !prefix_.empty() &&
+                          source.columns % kMxBlockValues == 0;
+    jobs_.back().type = takes_mx ? WeightType::kMXFP8 : WeightType::kQ8_0;
   }
 
   std::vector<float> Norm(std::string_view part, int size) {
@@ -136,6 +182,13 @@ void RefuseTooLarge(const fs::path& model, uint64_t packed_bytes) {
 }
 
 }  // namespace
+
+void RequireCompleteModel(const fs::path& model) {
+  Checkpoint checkpoint = OpenCheckpoint(model);
+  Weights weights;
+  Assembler(checkpoint, Quantization::kNone).Take(weights);
+  RefuseUnknownTensors(model, checkpoint);
+}
 
 Weights LoadWeights(const fs::path& model, Quantization quantization, Progress& progress) {
   Checkpoint checkpoint = OpenCheckpoint(model);

@@ -47,6 +47,14 @@ struct Isa {
   static Floats LoadBrainFloats(const void* from) {
     return BitCast<Floats>(_mm256_slli_epi32(_mm256_cvtepu16_epi32(Load<__m128i>(from)), 16));
   }
+  static __m128i LoadEight(const void* from) { return _mm_cvtsi64_si128(Load<int64_t>(from)); }
+  static Floats LoadSignedBytes(const void* from) {
+    return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(LoadEight(from)));
+  }
+  static Floats LoadE4M3(const void* from) {
+    return _mm256_cvtph_ps(_mm_slli_epi16(_mm_cvtepi8_epi16(LoadEight(from)), 7) &
+                           _mm_set1_epi16(~0x4000));
+  }
   static void StoreHalves(void* to, Floats x) {
     Store(to, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
   }
@@ -152,10 +160,10 @@ template <>
 void SumQuantized<kByteLayout>(const StripProduct& product, float* sums) {
   const auto* inputs = reinterpret_cast<const InputGroup*>(product.tile);
   const std::byte* block = product.strip;
-  const size_t ahead = PrefetchBytes(kByteLayout, product.tokens);
+  const Stream stream = StreamOf<kByteLayout>(product);
   SplitInput splits[kTileTokens];
   for (int left = product.columns; left > 0; left -= kGroupColumns) {
-    Prefetch<kByteLayout.block_bytes()>(block + ahead);
+    stream.Prefetch<kByteLayout.block_bytes()>(block);
     const Header<kByteLayout> header(block);
     for (int token = 0; token < product.tokens; ++token) splits[token].Set(inputs[token]);
     for (int token = 0; token < product.tokens; ++token) {

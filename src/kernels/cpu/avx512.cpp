@@ -40,6 +40,13 @@ struct Isa {
   static Floats LoadBrainFloats(const void* from) {
     return BitCast<Floats>(_mm512_slli_epi32(_mm512_cvtepu16_epi32(Load<__m256i>(from)), 16));
   }
+  static Floats LoadSignedBytes(const void* from) {
+    return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(Load<__m128i>(from)));
+  }
+  static Floats LoadE4M3(const void* from) {
+    return _mm512_cvtph_ps(_mm256_slli_epi16(_mm256_cvtepi8_epi16(Load<__m128i>(from)), 7) &
+                           _mm256_set1_epi16(~0x4000));
+  }
   static void StoreHalves(void* to, Floats x) {
     Store(to, _mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
   }

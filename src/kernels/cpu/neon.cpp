@@ -34,6 +34,16 @@ struct Isa {
   static Floats LoadBrainFloats(const void* from) {
     return BitCast<Floats>(vshll_n_u16(Load<uint16x4_t>(from), 16));
   }
+  static int16x4_t LoadFour(const void* from) {
+    return vget_low_s16(vmovl_s8(vcreate_s8(Load<uint32_t>(from))));
+  }
+  static Floats LoadSignedBytes(const void* from) {
+    return vcvtq_f32_s32(vmovl_s16(LoadFour(from)));
+  }
+  static Floats LoadE4M3(const void* from) {
+    const int16x4_t halves = vand_s16(vshl_n_s16(LoadFour(from), 7), vdup_n_s16(~0x4000));
+    return vcvt_f32_f16(BitCast<float16x4_t>(halves));
+  }
   static void StoreHalves(void* to, Floats x) { Store(to, vcvt_f16_f32(x)); }
   static void Narrow(int8_t* to, Ints x) {
     const int16x4_t shorts = vmovn_s32(x);

@@ -69,10 +69,30 @@ std::array<float, 32> ReadLine(WeightType type, const std::byte* lines, size_t i
   return line;
 }
 
+std::array<float, 32> ReadColumn(WeightType type, const std::byte* strip, int column) {
+  if (!FormatOf(type).quantized()) return ReadLine(type, strip, column);
+  std::array<float, kStripRows> weights;
+  for (int row = 0; row < kStripRows; ++row) weights[row] = ReadFloat(type, strip, row, column);
+  return weights;
+}
+
+// A line of keys has a position in each lane, and a line of values is all of one position.
+std::array<float, 32> ReadCached(const AttentionTile& tile, const std::byte* page, int index) {
+  if (tile.kv_type != WeightType::kQ8_0) return ReadLine(tile.kv_type, page, index);
+  const std::byte* block = page + index / 32 * KvBlockBytes(tile.kv_type);
+  const auto scales = ReadLine(WeightType::kF16, block + kKvCodesBytes, 0);
+  std::array<float, 32> line;
+  for (int lane = 0; lane < 32; ++lane) {
+    line[lane] = static_cast<float>(static_cast<int8_t>(block[index % 32 * 32 + lane])) *
+                 scales[index < tile.head_size ? lane : index % 32];
+  }
+  return line;
+}
+
 void SumFloats(WeightType type, const StripProduct& product, Sums& sums) {
   const auto* inputs = reinterpret_cast<const float*>(product.tile);
   for (int column = 0; column < product.columns; ++column) {
-    const auto weights = ReadLine(type, product.strip, column);
+    const auto weights = ReadColumn(type, product.strip, column);
     for (int token = 0; token < product.tokens; ++token) {
       const float input = inputs[token * product.columns + column];
       for (int row = 0; row < kStripRows; ++row) sums[token][row] += weights[row] * input;
@@ -84,14 +104,14 @@ template <WeightType kType>
 void Multiply(const StripProduct& product) {
   Sums sums;
   std::fill_n(sums.begin(), product.tokens, Sums::value_type{});
-  if (FormatOf(kType).quantized()) {
+  if (LayoutOf(kType).integer()) {
     SumQuantized(LayoutOf(kType), product, sums);
   } else {
     SumFloats(kType, product, sums);
   }
   for (int token = 0; token < product.tokens; ++token) {
     for (int row = 0; row < kStripRows; ++row) {
-      float& out = product.out[token * product.out_stride + row];
+      float& out = product.OutOf(token)[row];
       float sum = sums[token][row];
       if (product.combine == Combine::kAdd) sum += out;
       if (product.combine == Combine::kSwiGlu) sum *= out / (1 + std::exp(-out));
@@ -126,7 +146,7 @@ void AttendRow(const AttentionTile& tile, const float* query, int length, float*
     const int count = std::min(kPagePositions, length - first);
     std::array<float, kPagePositions> scores{};
     for (int dimension = 0; dimension < tile.head_size; ++dimension) {
-      const auto keys = ReadLine(tile.kv_type, page, dimension);
+      const auto keys = ReadCached(tile, page, dimension);
       for (int i = 0; i < count; ++i) scores[i] += query[dimension] * keys[i];
     }
     const float before = std::exchange(largest, std::max(largest, Largest(scores.data(), count)));
@@ -135,7 +155,7 @@ void AttendRow(const AttentionTile& tile, const float* query, int length, float*
     for (int at = 0; at < tile.head_size; at += 32) {
       for (int lane = 0; lane < 32; ++lane) out[at + lane] *= shrink;
       for (int i = 0; i < count; ++i) {
-        const auto values = ReadLine(tile.kv_type, page, tile.head_size + at + i);
+        const auto values = ReadCached(tile, page, tile.head_size + at + i);
         for (int lane = 0; lane < 32; ++lane) out[at + lane] += scores[i] * values[lane];
       }
     }

@@ -35,15 +35,19 @@ constexpr double kLeastGain = 2;
 
 const std::vector<ModelOffer>& Downloads() {
   const auto offer = [](const char* roles, const std::string& name, double billions,
-                        uint64_t megabytes, uint64_t loaded_megabytes) {
+                        uint64_t megabytes, uint64_t loaded_megabytes, double active_share = 1) {
     return ModelOffer{.spec = "hf:" + name,
                       .name = name,
                       .bytes = megabytes * 1'000'000,
                       .weight_bytes = loaded_megabytes * 1'000'000,
                       .billions = billions,
-                      .roles = roles};
+                      .roles = roles,
+                      .active_share = active_share};
   };
   static const std::vector<ModelOffer> kDownloads = {
+      offer("agent",
+            "unsloth/Qwen3-Coder-30B-A3B-Instruct-GGUF/Qwen3-Coder-30B-A3B-Instruct-Q4_K_M.gguf",
+            30, 18600, 18600, 0.11),
       offer("agent", "Qwen/Qwen3-14B-GGUF/Qwen3-14B-Q4_K_M.gguf", 14, 9000, 9000),
       offer("agent", "Qwen/Qwen3-8B-GGUF/Qwen3-8B-Q4_K_M.gguf", 8, 5030, 5030),
       offer("agent", "unsloth/Qwen3-4B-Instruct-2507-GGUF/Qwen3-4B-Instruct-2507-Q4_K_M.gguf", 4,
@@ -95,11 +99,12 @@ std::optional<ModelOffer> Best(std::span<const ModelOffer> models, const RoleNee
 }  // namespace
 
 double MachineCapacity::WrittenTokensASecond(const ModelOffer& model) const {
-  return weight_bytes_a_second / static_cast<double>(std::max<uint64_t>(model.weight_bytes, 1));
+  return weight_bytes_a_second /
+         std::max(static_cast<double>(model.weight_bytes) * model.active_share, 1.0);
 }
 
 double MachineCapacity::ReadTokensASecond(const ModelOffer& model) const {
-  return products_a_second / std::max(model.billions * 1e9, 1.0);
+  return products_a_second / std::max(model.billions * 1e9 * model.active_share, 1.0);
 }
 
 MachineCapacity MeasureCapacity() {

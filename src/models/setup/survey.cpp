@@ -80,6 +80,15 @@ void GuessSize(ModelOffer& offer, std::string_view stated = "") {
     offer.billions = static_cast<double>(offer.weight_bytes) / kBytesOfABillion;
 }
 
+// Roughly: it leaves out the output, and takes every layer to have experts.
+double ActiveShare(const ModelConfig& config) {
+  const ExpertConfig& experts = config.experts;
+  const double always =
+      2.0 * (config.heads + config.kv_heads) * config.head_size + 3.0 * experts.shared_ffn_size;
+  return (always + 3.0 * experts.active * experts.ffn_size) /
+         (always + 3.0 * experts.count * experts.ffn_size);
+}
+
 ModelOffer Examine(ModelOffer offer, const fs::path& path) {
   try {
     const bool is_folder = fs::is_directory(path);
@@ -87,6 +96,7 @@ ModelOffer Examine(ModelOffer offer, const fs::path& path) {
       offer.roles = "embed";
     } else {
       const Checkpoint checkpoint = OpenCheckpoint(path);
+      offer.active_share = ActiveShare(checkpoint.config);
       offer.bytes = 0;
       for (const fs::path& file : checkpoint.tensors.files()) offer.bytes += SizeOrZero(file);
       if (checkpoint.may_quantize) offer.weight_bytes = offer.bytes * 17 / 32;  // 16 bits to Q8_0.

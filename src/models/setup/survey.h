@@ -31,6 +31,7 @@ struct ModelOffer {
   // Apart by spaces. Empty for a model that Caret cannot use, and then `problem` says why.
   std::string roles;
   std::string problem = {};
+  double active_share = 1;  // Of its weights, that one token uses.
 };
 
 struct OllamaSurvey {

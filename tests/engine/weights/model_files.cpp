@@ -71,7 +71,10 @@ std::vector<float> AllValues(const Weights& weights) {
   std::vector<PackedMatrix> matrices = {weights.embedding, weights.output};
   for (const LayerWeights& l : weights.layers) {
     matrices.insert(matrices.end(),
-                    {l.query, l.key, l.value, l.attention_output, l.gate, l.up, l.down});
+                    {l.query, l.key, l.value, l.attention_output, l.router, l.shared_router});
+    for (const FeedForward& block : l.experts.empty() ? std::vector{l.dense} : l.experts) {
+      matrices.insert(matrices.end(), {block.gate, block.up, block.down});
+    }
     for (const auto& part : {l.attention_norm, l.ffn_norm, l.query_bias, l.key_bias, l.value_bias,
                              l.attention_output_bias, l.query_norm, l.key_norm}) {
       values.insert(values.end(), part.begin(), part.end());

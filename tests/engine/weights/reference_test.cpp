@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "engine/cuda/test_gpu.h"
 #include "engine/engine.h"
 #include "engine/files/json_file.h"
 #include "engine/weights/model_files.h"
@@ -26,10 +27,11 @@ class Reference : public ModelTest {
     Weights weights = Load(ModelFixture(model), quantization);
     if (spoil) spoil(weights);
     const auto tokenizer = Tokenizer::Load(ModelFixture(model));
-    Engine engine(weights, *tokenizer, {.threads = 1, .kv_type = KvType::kF32});
+    Engine engine(weights, *tokenizer, options);
 
-    float worst = 0;
+    std::vector<float> errors(prompt.size());
     for (size_t at = 0; at < prompt.size(); ++at) {
+      float& worst = errors[at];
       const Completion next =
           engine.Generate(std::span(prompt).first(at + 1), {},
                           {.max_tokens = 1, .ignore_eos = true, .logprobs = 20});
@@ -37,14 +39,21 @@ class Reference : public ModelTest {
       for (size_t rank = 0; rank < expected["tokens"][at].size(); ++rank) {
         const auto token = expected["tokens"][at][rank].get<Token>();
         const auto found = std::ranges::find(top, token, &TokenLogprob::token);
-        if (found == top.end() || std::isnan(found->logprob)) return INFINITY;
-        worst =
-            std::max(worst, std::abs(found->logprob - expected["logprobs"][at][rank].get<float>()));
+        const float wanted = expected["logprobs"][at][rank];
+        const bool is_lost = found == top.end() || std::isnan(found->logprob);
+        worst = is_lost ? INFINITY : std::max(worst, std::abs(found->logprob - wanted));
       }
     }
-    return worst;
+    std::ranges::sort(errors);
+    return errors[errors.size() - 1 - spared_positions];
   }
+
+  EngineOptions options = {.threads = 1, .kv_type = KvType::kF32};
+  // Rounding can tip a near tie in a router, and then that position is quite another.
+  int spared_positions = 0;
 };
+
+class GpuReference : public Reference, protected ChosenGpu {};
 
 TEST_F(Reference, Llama) {
   EXPECT_LT(WorstError("llama", "llama"), kExact);
@@ -62,6 +71,44 @@ TEST_F(Reference, Qwen3) {
   EXPECT_LT(WorstError("qwen3", "qwen3"), kExact);
   EXPECT_LT(WorstError("qwen3.gguf", "qwen3"), kExact);
   EXPECT_LT(WorstError("qwen3", "qwen3", Quantization::kQ8_0), kQuantized);
+}
+
+TEST_F(Reference, MixturesOfExperts) {
+  for (const std::string name : {"qwen3moe", "qwen2moe", "granitemoe", "mixtral"}) {
+    spared_positions = 0;
+    EXPECT_LT(WorstError(name, name), kExact) << name;
+    EXPECT_LT(WorstError(name + ".gguf", name), kExact) << name;
+    spared_positions = 7;
+    EXPECT_LT(WorstError(name, name, Quantization::kQ8_0), 2 * kQuantized) << name;
+  }
+}
+
+TEST_F(Reference, WouldNoticeWrongRoutingWeightsOrYarn) {
+  spared_positions = 7;
+  const auto error = [&](const std::string& model, const std::function<void(Weights&)>& spoil) {
+    return WorstError(model, model, Quantization::kNone, spoil);
+  };
+  EXPECT_GT(
+      error("qwen3moe", [](Weights& w) { w.config.experts.weights = RouteWeights::kAmongAll; }),
+      0.1);
+  EXPECT_GT(error("qwen3moe", [](Weights& w) { w.config.attention_scale = 0.25; }), 0.1);
+  EXPECT_GT(
+      error("qwen2moe", [](Weights& w) { w.layers[0].shared_router = w.layers[2].shared_router; }),
+      0.1);
+}
+
+TEST_F(Reference, MxFp8AndAnEightBitCache) {
+  EXPECT_LT(WorstError("llama", "llama", Quantization::kMXFP8), 4 * kQuantized);
+  options.kv_type = KvType::kQ8_0;
+  for (const std::string name : {"llama", "qwen2"}) EXPECT_LT(WorstError(name, name), kQuantized);
+}
+
+TEST_F(GpuReference, EveryArchitecture) {
+  options.device = Device::kCuda;
+  for (const std::string name : {"llama", "qwen3moe", "qwen2moe", "granitemoe"}) {
+    EXPECT_LT(WorstError(name, name), kExact) << name;
+  }
+  EXPECT_LT(WorstError("k-quants.gguf", "k-quants"), kQuantized);
 }
 
 TEST_F(Reference, QuantizedGguf) {

@@ -36,6 +36,7 @@ TensorTable Samples() {
 TEST(NumberFormat, PackingKeepsTheValuesThatTheGgufPackageReads) {
   TensorTable samples = Samples();
   for (const WeightFormat& format : WeightFormats()) {
+    if (!format.gguf_id) continue;
     const TensorView blocks = TakeSample(samples, std::string(format.name));
     const TensorView values = TakeSample(samples, std::string(format.name) + ".values");
     ASSERT_EQ(blocks.type, format.type);
@@ -80,7 +81,7 @@ TEST_F(LoadedWeights, AreTheSameFromAFolderAndFromGguf) {
 
 TEST_F(LoadedWeights, AreQuantizedOnlyFromSafetensors) {
   const Weights quantized = Load(ModelFixture("qwen2"), Quantization::kQ8_0);
-  EXPECT_EQ(quantized.layers[0].down.type, WeightType::kQ8_0);
+  EXPECT_EQ(quantized.layers[0].dense.down.type, WeightType::kQ8_0);
   ExpectClose(AllValues(quantized), AllValues(Load(ModelFixture("qwen2"))), 0.005F);
   EXPECT_EQ(Load(ModelFixture("llama")).embedding.type, WeightType::kBF16);
   EXPECT_EQ(Load(ModelFixture("qwen3.gguf"), Quantization::kQ8_0).embedding.type, WeightType::kF16);
@@ -91,7 +92,7 @@ TEST_F(LoadedWeights, LieInTheOrderThatAPassReadsThem) {
   std::vector<const std::byte*> starts;
   for (const LayerWeights& l : weights.layers) {
     starts.insert(starts.end(), {l.query.data, l.key.data, l.value.data, l.attention_output.data,
-                                 l.gate.data, l.up.data, l.down.data});
+                                 l.dense.gate.data, l.dense.up.data, l.dense.down.data});
   }
   starts.push_back(weights.output.data);
   EXPECT_TRUE(std::ranges::is_sorted(starts));
@@ -138,7 +139,7 @@ TEST_F(LoadedWeights, RefuseAConfigThatWouldGiveWrongAnswers) {
       {R"({"model_type": "gemma3"})", "'gemma3' is not supported. These work: llama, qwen2, qwen3"},
       {R"({"model_type": "\u001b[2J"})", "'?[2J'"},
       {R"({"model_type": "phi3"})", "ollama:"},
-      {R"({"rope_scaling": {"type": "yarn", "factor": 4}})", "'yarn' rope scaling"},
+      {R"({"rope_scaling": {"type": "longrope", "factor": 4}})", "'longrope' rope scaling"},
       {R"({"rope_parameters": {"rope_type": "longrope"}})", "'longrope' rope scaling"},
       {R"({"partial_rotary_factor": 0.5})", "partial rotary"},
       {R"({"rope_parameters": {"partial_rotary_factor": 0.5}})", "partial rotary"},
@@ -187,9 +188,10 @@ TEST_F(LoadedWeights, RefuseGgufKeysThatAreWrongOrWouldGiveWrongAnswers) {
   };
   EXPECT_TRUE(refused("general.architecture", GgufText("gpt2"), Code::kUnsupported, "ollama:"));
   EXPECT_TRUE(refused("general.type", GgufText("adapter"), Code::kUnsupported, "LoRA"));
-  EXPECT_TRUE(refused("llama.rope.scaling.type", GgufText("yarn"), Code::kUnsupported, "yarn"));
+  EXPECT_TRUE(
+      refused("llama.rope.scaling.type", GgufText("longrope"), Code::kUnsupported, "longrope"));
   EXPECT_TRUE(refused("llama.rope.dimension_count", GgufInteger(1), Code::kUnsupported, "partial"));
-  EXPECT_TRUE(refused("llama.expert_count", GgufInteger(8), Code::kUnsupported, "experts"));
+  EXPECT_TRUE(refused("llama.expert_gating_func", GgufInteger(2), Code::kUnsupported, "softmax"));
   EXPECT_TRUE(
       refused("llama.attention.sliding_window", GgufInteger(8), Code::kUnsupported, "sliding"));
   EXPECT_TRUE(refused("llama.attention.value_length", GgufInteger(4), Code::kUnsupported, "sizes"));
@@ -215,7 +217,7 @@ TEST_F(LoadedWeights, RefuseANormThatIsNotFiniteOrIsQuantized) {
     EXPECT_TRUE(Refused(Write(sketch), Code::kBadModel, "attn_norm.weight' holds a number that"));
   }
   GgufSketch sketch(32);
-  sketch.tensors["output_norm.weight"].type_id = FormatOf(WeightType::kQ8_0).gguf_id;
+  sketch.tensors["output_norm.weight"].type_id = FormatOf(WeightType::kQ8_0).gguf_id.value();
   EXPECT_TRUE(Refused(Write(sketch), Code::kUnsupported, "must be F32, F16 or BF16"));
 }
 

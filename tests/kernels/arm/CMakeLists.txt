@@ -24,4 +24,4 @@ add_executable(kernels_test ../kernels_test.cpp ../vector_scan_test.cpp ../byte_
 target_include_directories(kernels_test SYSTEM PRIVATE "${gtest}" "${gtest}/include")
 target_compile_options(kernels_test PRIVATE -O0)
 target_link_options(kernels_test PRIVATE -fuse-ld=bfd)
-target_link_libraries(kernels_test PRIVATE caret_kernels Threads::Threads)
+target_link_libraries(kernels_test PRIVATE caret_cpu_kernels Threads::Threads)

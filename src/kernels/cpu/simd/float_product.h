@@ -69,12 +69,23 @@ void AccumulateTokens(const LineProduct& product, int token) {
 }
 
 template <WeightType kType, int kTokens = Isa::kFloatTokens>
-CARET_INLINE void Accumulate(const LineProduct& product, int tokens, int token = 0) {
-  for (; token + kTokens <= tokens; token += kTokens) {
+CARET_INLINE void AccumulateSome(const LineProduct& product, int token, int count) {
+  if (count == kTokens) {
     AccumulateTokens<kType, kTokens>(product, token);
+  } else if constexpr (kTokens > 1) {
+    AccumulateSome<kType, kTokens - 1>(product, token, count);
   }
-  if constexpr (kTokens > 1) {
-    if (token < tokens) Accumulate<kType, kTokens - 1>(product, tokens, token);
+}
+
+// The last two runs of tokens are made even, since a short one waits for its own sums.
+template <WeightType kType>
+CARET_INLINE void Accumulate(const LineProduct& product, int tokens) {
+  constexpr int kMost = Isa::kFloatTokens;
+  for (int token = 0; token < tokens;) {
+    const int left = tokens - token;
+    const int count = left <= kMost ? left : Least(kMost, (left + 1) / 2);
+    AccumulateSome<kType>(product, token, count);
+    token += count;
   }
 }
 

@@ -21,17 +21,12 @@ CARET_INLINE Words LoadPlane(const std::byte* planes, int plane) {
   return Load<Words>(planes + plane * kPlaneBytes);
 }
 
-// Into the second-level cache, so that memory keeps streaming while the tokens pass.
-template <int kBytes>
-CARET_INLINE void Prefetch(const std::byte* weights) {
-  _Pragma("GCC unroll 32") for (int at = 0; at < kBytes; at += 64) {
-    __builtin_prefetch(weights + at, 0, 2);
-  }
-}
-
 // Measured on Zen 4. One token of 8-bit weights is so little work that it prefers to stay close.
-constexpr size_t PrefetchBytes(PackedLayout layout, int tokens) {
-  return layout.bits == 8 && tokens == 1 ? 3072 : 8192;
+template <PackedLayout kLayout>
+CARET_INLINE Stream StreamOf(const StripProduct& product) {
+  const size_t blocks = product.columns / kLayout.block_columns();
+  return {product, blocks * kLayout.block_bytes(),
+          kLayout.bits == 8 && product.tokens == 1 ? 3072U : 8192U};
 }
 
 template <int kBits>
@@ -204,14 +199,14 @@ void SumQuantized(const StripProduct& product, float* sums) {
   const int tokens = kKnownTokens > 0 ? kKnownTokens : product.tokens;
   const auto* inputs = reinterpret_cast<const InputGroup*>(product.tile);
   const std::byte* weights = product.strip;
-  const size_t ahead = PrefetchBytes(kLayout, tokens);
+  const Stream stream = StreamOf<kLayout>(product);
   for (int left = product.columns; left > 0; left -= kLayout.block_columns()) {
-    Prefetch<kLayout.header_bytes()>(weights + ahead);
+    stream.Prefetch<kLayout.header_bytes()>(weights);
     const Header<kLayout> header(weights);
     weights += kLayout.header_bytes();
     constexpr int kGroups = kLayout.groups();
     _Pragma("GCC unroll 1") for (int index = 0; index < kGroups; ++index) {
-      Prefetch<kLayout.group_bytes()>(weights + ahead);
+      stream.Prefetch<kLayout.group_bytes()>(weights);
       for (int first = 0; first < kStripRows / kLanes; first += kWidth) {
         Group<kLayout> group(weights, header, index, first);
         if constexpr (kKnownTokens > 0) {

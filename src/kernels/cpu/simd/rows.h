@@ -1,7 +1,7 @@
 // Kernels over one row of floats. Their references are in scalar.cpp.
 #pragma once
 
-#include "kernels/cpu/simd/vector.h"
+#include "kernels/cpu/simd/stream.h"
 #include "kernels/half.h"
 
 namespace caret {

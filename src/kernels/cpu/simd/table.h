@@ -7,6 +7,7 @@
 #include "kernels/cpu/simd/encoder.h"
 #include "kernels/cpu/simd/float_product.h"
 #include "kernels/cpu/simd/int8_product.h"
+#include "kernels/cpu/simd/mxfp8_product.h"
 #include "kernels/cpu/simd/quantize.h"
 #include "kernels/cpu/simd/vector_scan.h"
 
@@ -21,12 +22,14 @@ void Multiply(const StripProduct& given) {
   __builtin_memset(sums, 0, sizeof(float) * kStripRows * product.tokens);
   if constexpr (kLayout.scaling == Scaling::kFloat) {
     SumFloats<kType>(product, sums);
+  } else if constexpr (kLayout.scaling == Scaling::kPowerOfTwo) {
+    SumMxFp8(product, sums);
   } else {
     SumQuantized<kLayout>(product, sums);
   }
   for (int token = 0; token < product.tokens; ++token) {
     for (int row = 0; row < kStripRows; row += kLanes) {
-      float* out = product.out + token * product.out_stride + row;
+      float* out = product.OutOf(token) + row;
       Floats sum = SumAt(sums + row, token, 0);
       if (product.combine == Combine::kAdd) sum += Load<Floats>(out);
       if (product.combine == Combine::kSwiGlu) sum *= Silu(Load<Floats>(out));

@@ -9,7 +9,9 @@
 //   Dot                        adds the products of kPlanesPerDot planes and some tokens' inputs
 //   DotBytes(sums, row, query) adds the products of signed bytes, four to a lane
 //   Max(a, b)                  b if either is a NaN
-//   and Fma, Round, Largest, Sum, LoadHalves, LoadBrainFloats, StoreHalves and Narrow.
+//   LoadE4M3                   2^-8 times the value of each code
+//   and Fma, Round, Largest, Sum, LoadHalves, LoadBrainFloats, LoadSignedBytes, StoreHalves and
+//   Narrow.
 //
 // All of it has internal linkage, so the linker can never hand one CPU another's instructions.
 #pragma once

@@ -1,0 +1,35 @@
+// The forward pass, over tokens of any number of sequences at once, on whichever device.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+
+#include "engine/token.h"
+
+namespace caret {
+
+// Tokens that continue one sequence.
+struct Chunk {
+  std::span<const Token> tokens;
+  int position;                       // Of the first. The pages hold all before it.
+  std::span<std::byte* const> pages;  // With room for these tokens.
+  int wanted_logits;                  // How many of the last tokens need them.
+};
+
+class ForwardPass {
+ public:
+  virtual ~ForwardPass() = default;
+
+  // Asks `abandon` between layers, and returns false if it says so. The pages are then as good as
+  // before: only positions past the sequences' ends were written.
+  virtual bool Forward(std::span<const Chunk> chunks, const std::function<bool()>& abandon) = 0;
+
+  // `index` counts the wanted logits of all chunks, in order. Good until the next pass.
+  virtual std::span<float> Logits(int index) const = 0;
+
+  // How many different routed experts a layer of the last pass read, on average. 0 if unknown.
+  virtual double experts_read() const { return 0; }
+};
+
+}  // namespace caret

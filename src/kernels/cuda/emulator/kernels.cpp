@@ -1,0 +1,4 @@
+// Every kernel, compiled for the emulator.
+
+#include "kernels/cuda/inference.cu"
+#include "kernels/cuda/training.cu"
