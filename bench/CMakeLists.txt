@@ -16,7 +16,7 @@ add_executable(shadow_bench shadow_bench.cpp)
 target_link_libraries(shadow_bench PRIVATE caret_agent)
 add_dependencies(shadow_bench caret)
 
-add_executable(pass_bench pass_bench.cpp)
+add_executable(pass_bench pass_bench.cpp machine_limits.cpp)
 target_link_libraries(pass_bench PRIVATE caret_engine)
 
 # These borrow the tests' random models.

@@ -17,7 +17,7 @@ from huggingface_hub import snapshot_download
 from serving import CARET, ROOT, serving
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-TARGETS = {"none": 0.99, "q8_0": 0.95}
+TARGETS = {"--quant none": 0.99, "--quant q8_0": 0.95, "--kv q8_0": 0.95, "--quant mxfp8": 0.9}
 DEFAULT_FILES = [
     Path(heapq.__file__),
     Path(textwrap.__file__),
@@ -68,10 +68,8 @@ def main() -> int:
     passages = read_passages(folder, arguments.files, length)
 
     missed = False
-    for quantization, target in TARGETS.items():
-        with serving(
-            [arguments.caret, "serve", "--model", folder, "--quant", quantization]
-        ) as server:
+    for flags, target in TARGETS.items():
+        with serving([arguments.caret, "serve", "--model", folder, *flags.split()]) as server:
             same = [
                 server.complete(passage.tokens[: at + 1], 1)["token_ids"] == [expected]
                 for passage in passages
@@ -79,7 +77,7 @@ def main() -> int:
             ]
         share = sum(same) / len(same)
         print(
-            f"--quant {quantization}: the same top token at {sum(same)} of {len(same)} positions, "
+            f"{flags}: the same top token at {sum(same)} of {len(same)} positions, "
             f"{share:.1%} (target {target:.0%})",
             flush=True,
         )

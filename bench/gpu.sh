@@ -9,7 +9,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 kit=build/gpu-kit
 
 sources() {
-  find src/base src/kernels src/engine tests/engine bench/gpu_bench.cpp -type f -print0 |
+  find cmake src/{base,kernels,engine} tests/{engine,support} bench/{gpu_bench.cpp,timing.h} \
+    scripts/requirements/cuda.txt -type f -print0 |
     LC_ALL=C sort -z | xargs -0 cat | sha256sum
 }
 
@@ -20,7 +21,7 @@ build_kit() {
   rm -rf "$kit"
   install -D --strip -t "$kit/bin" build/bin/{engine_test,gpu_bench}
   install -D --strip -t "$kit/lib" build/lib/libcaret_{kernels,cuda_emulator}.so
-  ldd "$kit"/{bin,lib}/* | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|gcc_s|stdc\+\+)\.so/ { print $3 }' |
+  ldd "$kit"/{bin,lib}/* | awk '$3 ~ /^\// && $1 !~ /^lib(c|m)\.so/ { print $3 }' |
     sort -u | xargs cp -L -t "$kit/lib"
   sources >"$kit/sources"
   echo "Built $kit: $(du -sh "$kit" | cut -f1)"
@@ -48,10 +49,10 @@ if has_modules "pytest, numpy, ml_dtypes"; then
 else
   echo "== the tests of MXFP8 were not run: python3 needs pytest, numpy and ml_dtypes"
 fi
-if has_modules torch; then
+if has_modules "torch; assert torch.cuda.is_available()"; then
   run "training" python3 bench/mxfp8_layer.py --device cuda --library "$kit/lib/libcaret_kernels.so"
 else
-  echo "== training was not timed: python3 needs torch"
+  echo "== training was not timed: python3 needs torch, built for CUDA"
 fi
 
 if ((${#failed[@]})); then

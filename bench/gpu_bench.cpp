@@ -50,12 +50,13 @@ void TimeLayer(cuda::Gpu& gpu, const Weights& weights, const Plan& plan) {
   std::mt19937 random(1);
   std::vector<float> values(most * residual.stride);
   const LayerWeights& first = weights.layers[0];
-  const auto bytes = static_cast<double>(
-      weights.config.experts.active * PackedBytes(first.experts[0]) + PackedBytes(first.router));
+  const auto bytes =
+      static_cast<double>(weights.config.experts.active * PackedBytes(first.experts[0]));
 
-  const auto seconds = [&](int rows, ExpertPath path) {
+  const auto seconds = [&](int rows, ExpertPath path,
+                           decltype(&GpuFeedForward::Run) part = & GpuFeedForward::Run) {
     const auto queue = [&] {
-      for (const GpuLayer& layer : resident.layers) experts.Run(layer, residual, rows, path);
+      for (const GpuLayer& layer : resident.layers) (experts.*part)(layer, residual, rows, path);
     };
     std::vector<double> times;
     cuda::Gpu::Graph graph;
@@ -82,8 +83,12 @@ void TimeLayer(cuda::Gpu& gpu, const Weights& weights, const Plan& plan) {
     fmt::print("  batch {:2}: warp decode {:7.1f} us, grouped {:7.1f} us: {:.2f}x", rows,
                1e6 * decoded, 1e6 * grouped, grouped / decoded);
     if (rows == 1) {
-      fmt::print(" (goal 1.84x), {:.0f}% of the memory's peak (goal 70%)",
-                 100 * bytes / decoded / gpu.PeakBytesPerSecond());
+      const double routing = seconds(rows, ExpertPath::kWarpDecode, &GpuFeedForward::RouteRows);
+      fmt::print(
+          " (goal 1.84x)\n    the layer reads at {:.0f}% of the memory's peak, and its two kernels "
+          "without the norm and router at {:.0f}% (goal 70%)",
+          100 * bytes / decoded / gpu.PeakBytesPerSecond(),
+          100 * bytes / (decoded - routing) / gpu.PeakBytesPerSecond());
     }
     fmt::print("\n");
   }

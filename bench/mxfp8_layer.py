@@ -6,6 +6,7 @@ in float32. The weights are random. Needs: pip install torch
 """
 
 import argparse
+import contextlib
 import ctypes
 import statistics
 import sys
@@ -65,10 +66,12 @@ def mxfp8_product(library: ctypes.CDLL) -> Product:
 
 
 def pytorch_product(x: Tensor, w: Tensor, offsets: Tensor) -> Tensor:
-    if x.is_cuda and x.dtype == torch.bfloat16 and torch.cuda.get_device_capability()[0] >= 9:
-        return torch._grouped_mm(x, w.transpose(1, 2), offsets[1:])
     bounds = pairwise(offsets.tolist())
     return torch.cat([x[a:b] @ matrix.T for (a, b), matrix in zip(bounds, w.unbind(), strict=True)])
+
+
+def fused_product(x: Tensor, w: Tensor, offsets: Tensor) -> Tensor:
+    return torch._grouped_mm(x, w.transpose(1, 2), offsets[1:])
 
 
 def step(product: Product, given: dict[str, Tensor], offsets: Tensor, dtype: Any) -> list[Tensor]:
@@ -105,8 +108,13 @@ def main() -> int:
     # A CPU without instructions for bfloat16 is far quicker in float32.
     rival = torch.bfloat16 if arguments.device == "cuda" else torch.float32
     ours = mxfp8_product(ctypes.CDLL(arguments.library))
+    theirs = (f"{rival}, an expert at a time", pytorch_product)
+    if arguments.device == "cuda":
+        with contextlib.suppress(AttributeError, RuntimeError):  # Not every release has it.
+            step(fused_product, given, offsets, rival)
+            theirs = (f"{rival}, grouped", fused_product)
     seconds, worst = [], 0.0
-    for name, product, dtype in [("MXFP8", ours, torch.bfloat16), (rival, pytorch_product, rival)]:
+    for name, product, dtype in [("MXFP8", ours, torch.bfloat16), (*theirs, rival)]:
         times = []
         for _ in range(runs):
             start = time.perf_counter()

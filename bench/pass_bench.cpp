@@ -14,6 +14,7 @@
 #include "base/environment.h"
 #include "engine/backend.h"
 #include "kernels/isa.h"
+#include "machine_limits.h"
 #include "timing.h"
 
 namespace caret {
@@ -61,12 +62,20 @@ void Measure(const char* model, int context, const std::vector<int>& batches) {
         MedianSeconds(std::max(5, 40 / count), [&] { pass(context, count, count); });
     fmt::print("{:3} tokens with logits: {:7.2f} ms, {:6.1f} tokens/s", count, median * 1e3,
                count / median);
-    if (count == 1) {
-      fmt::print(", weights at {:.1f} GB/s",
-                 static_cast<double>(BytesReadByOneToken(weights)) / median / 1e9);
-    }
     fmt::print("\n");
   }
+
+  // A shared machine's bandwidth changes by the second, so the two take turns.
+  const std::span memory(weights.layers[0].query.data,
+                         std::min<uint64_t>(weights.packed_bytes, 1 << 30));
+  std::vector<double> shares(5);
+  for (double& share : shares) {
+    const double limit = MeasureReading(pool, memory);
+    share = static_cast<double>(BytesReadByOneToken(weights)) /
+            MedianSeconds(9, [&] { pass(0, 1, 1); }) / limit;
+  }
+  fmt::print("one token with no context reads its weights at {:.0f}% of the best read bandwidth\n",
+             100 * Median(shares));
 }
 
 }  // namespace

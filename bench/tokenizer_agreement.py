@@ -19,6 +19,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tokenizers import Tokenizer
+from tokenizers.pre_tokenizers import Metaspace
 
 DRIVER = Path(__file__).parent.parent / "build/bin/tokenize"
 TOTAL_BYTES = 10_000_000
@@ -99,6 +100,9 @@ def main() -> int:
     arguments = parser.parse_args()
     reference = Tokenizer.from_file(str(arguments.folder / "tokenizer.json"))
     reference.encode_special_tokens = True  # As text, which is all that Caret ever does.
+    # Caret puts no space before a text unless it is a whole prompt.
+    if isinstance(reference.pre_tokenizer, Metaspace):
+        reference.pre_tokenizer.prepend_scheme = "never"
     model = arguments.gguf or arguments.folder
     results = [agrees(name, texts, model, reference) for name, texts in corpus().items() if texts]
     return 0 if all(results) else 1

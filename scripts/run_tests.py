@@ -85,7 +85,7 @@ def main() -> int:
     os.environ["CARET_BINARY"] = str(binaries / "caret")
     targets = [f"{suite}_test" for suite in suites if suite in cpp]
     targets += ["caret", "gpu_bench"] if "e2e" in suites else []
-    if {"kernels", "engine", "e2e"} & set(suites):
+    if {"kernels", "engine", "serve", "e2e"} & set(suites):
         subprocess.check_call([ROOT / "scripts/venv.sh", "cuda"], stdout=subprocess.DEVNULL)
         targets += ["cuda_emulator"]
     subprocess.check_call([ROOT / "scripts/build.sh", arguments.preset, *targets])

@@ -9,6 +9,9 @@
 
 namespace caret {
 
+// A longer pass would be felt by those who wait for their next token. It is also the longest draft.
+inline constexpr int kSharedPassTokens = 64;
+
 // Tokens that continue one sequence.
 struct Chunk {
   std::span<const Token> tokens;
@@ -21,7 +24,7 @@ class ForwardPass {
  public:
   virtual ~ForwardPass() = default;
 
-  // Asks `abandon` between layers, and returns false if it says so. The pages are then as good as
+  // Asks `abandon` now and then, and returns false if it says so. The pages are then as good as
   // before: only positions past the sequences' ends were written.
   virtual bool Forward(std::span<const Chunk> chunks, const std::function<bool()>& abandon) = 0;
 

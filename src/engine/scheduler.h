@@ -25,9 +25,6 @@
 
 namespace caret {
 
-// A longer pass would be felt by those who wait for their next token. It is also the longest draft.
-inline constexpr int kSharedPassTokens = 64;
-
 class Scheduler {
  public:
   // The cache must hold a whole context, so that the first sequence in line can always go on.

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/forward_pass.h"
 #include "engine/weights/weights.h"
 
 namespace caret {
 namespace {
 
 constexpr int kLargePassTokens = 12;
-constexpr int kLongestUsualDraft = 64;
 constexpr double kUsualTokenShare = 0.25;
 
 // A pass can be slowed by much and sped up by little, so we follow a fall faster than a rise.
@@ -56,7 +56,7 @@ double StepCost::Cost(int tokens) const {
 void StepCost::Record(int tokens, double seconds, double experts_read) {
   if (tokens == 1) Blend(single_seconds_, seconds);
   if (const double by_chance = NewExpertsByChance(tokens);
-      experts_read > 0 && by_chance > 0 && tokens <= kLongestUsualDraft) {
+      experts_read > 0 && by_chance > 0 && tokens <= kSharedPassTokens) {
     spread_ = 0.8 * spread_ + 0.2 * (experts_read - experts_.active) / by_chance;
   }
   if (tokens < kLargePassTokens) return;

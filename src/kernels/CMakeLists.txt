@@ -18,7 +18,7 @@ endif()
 
 include("${PROJECT_SOURCE_DIR}/cmake/Cuda.cmake")
 cuda_image(inference 75=75 80=80,90,100,120)
-cuda_image(training 75=75,80 89=89,90,100,120)
+cuda_image(training 75=75,80,87 89=89,90,100,120)
 
 add_library(caret_kernels STATIC cuda/driver.cpp cuda/gpu.cpp inference_image.cpp)
 target_link_libraries(caret_kernels PRIVATE caret_cpu_kernels PUBLIC caret_base)

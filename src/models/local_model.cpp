@@ -93,7 +93,9 @@ Completion LocalModel::Generate(const Request& request, const OnDelta& on_delta,
     return GenerateUnmarked(prompt.marks, std::move(options), on_delta, generate);
   Completion answer = GenerateChatAnswer(prompt.plan, chat->tools, prompt.tokens,
                                          std::move(options), on_delta, generate);
-  if (!chat->cache_key.empty()) RecordTurn(prompt.tokens, tokenizer(), answer);
+  if (!chat->cache_key.empty()) {
+    RecordTurn(std::span(prompt.tokens).subspan(prompt.answer_from), tokenizer(), answer);
+  }
   return answer;
 }
 

@@ -52,6 +52,15 @@ def test_doctor_names_the_gpu_and_minds_its_absence_only_if_it_is_wanted(
     assert not finding()[0]
 
 
+def test_the_daemon_gets_the_variables_that_choose_the_gpu(caret, caret_env, tmp_path, emulator):
+    (tmp_path / "a.py").write_text("x = 1\n")
+    caret_env |= {"CARET_DEVICE": "cuda", "CARET_DAEMON_IDLE": "5"}
+    flags = ["--stdout", "--model", str(MODELS / "mixtral"), "--context", "64"]
+    result = caret("edit", "a.py", "fix", *flags)
+    assert "Running on Emulated GPU, with a context of 64 tokens" in result.stderr
+    assert "mixtral" in caret("daemon", "status").stdout
+
+
 def test_the_gpus_benchmark_runs(caret_binary, caret_env, emulator):
     command = [Path(caret_binary).with_name("gpu_bench"), "--tiny"]
     report = subprocess.check_output(command, env=caret_env, text=True)

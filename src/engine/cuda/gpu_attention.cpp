@@ -36,9 +36,10 @@ void GpuAttention::Attend(const cuda::Heads& heads, const GpuBatch& batch) {
     const int rows = std::min(turn, batch.rows - first);
     const size_t skipped = first;
     gpu_.Launch(
-        {batch.splits, warps, rows}, cuda::kWarpLanes,
+        {(rows + cuda::kAttendRows - 1) / cuda::kAttendRows, warps, batch.splits},
+        std::min(rows, cuda::kAttendRows) * cuda::kWarpLanes,
         cuda::AttendArguments{heads, batch.places + first,
-                              turned_ + skipped * heads.count * heads.padded_size, partials});
+                              turned_ + skipped * heads.count * heads.padded_size, partials, rows});
     gpu_.Launch(
         {heads.count, rows}, heads.padded_size,
         cuda::MergeSplitsArguments{heads,

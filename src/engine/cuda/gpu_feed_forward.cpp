@@ -30,8 +30,9 @@ GpuFeedForward::GpuFeedForward(cuda::Gpu& gpu, const Weights& weights, int max_r
   scores_ = buffers_.Floats(max_rows, config_.experts.count);
   if (config_.experts.shared_ffn_size > 0) shared_scores_ = buffers_.Floats(max_rows, 1);
   routes_ = buffers_.Array<Route>(slots);
-  groups_ = {buffers_.Array<int>(most.experts),
-             buffers_.Array<int>(static_cast<size_t>(most.experts) * max_rows), max_rows};
+  int* const counts = buffers_.Array<int>(most.experts + 1);
+  groups_ = {counts, buffers_.Array<int>(static_cast<size_t>(most.experts) * max_rows),
+             counts + most.experts, buffers_.Array<int>(most.experts), max_rows};
 }
 
 GpuFeedForward::Shape GpuFeedForward::ShapeOf(bool is_routed) const {
@@ -47,11 +48,17 @@ ExpertPath GpuFeedForward::BestPath(const GpuLayer& layer, int rows) const {
                                                                        : ExpertPath::kGrouped;
 }
 
-void GpuFeedForward::ChooseExperts(const GpuLayer& layer, int rows, const cuda::Groups& groups) {
+void GpuFeedForward::RouteRows(const GpuLayer& layer, const cuda::Floats& residual, int rows,
+                               ExpertPath path) {
+  gpu_.Launch({rows}, cuda::kRowThreads,
+              cuda::PrepareArguments{residual, config_.hidden_size, inputs_, layer.ffn_norm,
+                                     config_.rms_epsilon});
+  if (!layer.is_routed) return;
   const ExpertConfig& experts = config_.experts;
+  const cuda::Groups groups = path == ExpertPath::kGrouped ? groups_ : cuda::Groups{};
   MultiplyOnGpu(gpu_, inputs_, rows,
                 {{layer.router, scores_}, {layer.shared_router, shared_scores_}});
-  if (groups.counts != nullptr) gpu_.Zero(groups.counts, ShapeOf(true).experts * sizeof(int));
+  if (groups.counts != nullptr) gpu_.Zero(groups.counts, (ShapeOf(true).experts + 1) * sizeof(int));
   gpu_.Launch({rows}, cuda::kWarpLanes,
               cuda::ChooseExpertsArguments{scores_, shared_scores_, experts.count, experts.active,
                                            experts.weights, routes_, groups});
@@ -60,14 +67,12 @@ void GpuFeedForward::ChooseExperts(const GpuLayer& layer, int rows, const cuda::
 void GpuFeedForward::RunGrouped(const GpuLayer& layer, const cuda::Floats& residual, int rows) {
   const Shape shape = ShapeOf(layer.is_routed);
   const cuda::Groups groups = layer.is_routed ? groups_ : cuda::Groups{};
-  // Twice what an expert gets on average, or all that it can get.
-  const int tokens = shape.routes > config_.experts.active
-                         ? rows
-                         : std::min(rows, 2 * rows * shape.routes / shape.experts + 1);
+  // Twice what an expert gets on average.
+  const int tokens = std::min(rows, 2 * rows * shape.routes / shape.experts + 1);
   const int tiles = (tokens + cuda::kTileRows - 1) / cuda::kTileRows;
   const auto multiply = [&](size_t matrix_offset, const cuda::Inputs& inputs, int slots_per_input,
                             const cuda::Floats& out, int out_columns, Combine combine) {
-    gpu_.Launch({out_columns / kStripRows * tiles, shape.experts},
+    gpu_.Launch({out_columns / kStripRows * tiles, std::min(shape.experts, rows * shape.routes)},
                 cuda::kTileWarps * cuda::kWarpLanes,
                 cuda::TileProductArguments{{{}, out},
                                            inputs,
@@ -98,22 +103,17 @@ void GpuFeedForward::RunGrouped(const GpuLayer& layer, const cuda::Floats& resid
 void GpuFeedForward::Run(const GpuLayer& layer, const cuda::Floats& residual, int rows,
                          ExpertPath path) {
   const int hidden = config_.hidden_size;
-  gpu_.Launch(
-      {rows}, cuda::kRowThreads,
-      cuda::PrepareArguments{residual, hidden, inputs_, layer.ffn_norm, config_.rms_epsilon});
-  if (layer.is_routed) {
-    ChooseExperts(layer, rows, path == ExpertPath::kGrouped ? groups_ : cuda::Groups{});
-  }
+  RouteRows(layer, residual, rows, path);
   if (path == ExpertPath::kGrouped) return RunGrouped(layer, residual, rows);
 
   const Shape shape = ShapeOf(layer.is_routed);
   const cuda::Mixture mixture = {layer.experts, layer.is_routed ? routes_ : nullptr, shape.routes,
                                  inner_};
-  gpu_.Launch({shape.inner_columns / kStripRows, rows * shape.routes},
+  gpu_.Launch({rows * shape.routes, shape.inner_columns / kStripRows},
               StreamThreads(2 * SliceCount(hidden), cuda::kMostActivateWarps),
               cuda::ActivateExpertsArguments{mixture, inputs_});
   const int slices = SliceCount(shape.inner_columns);
-  gpu_.Launch({PadToStrip(hidden) / kStripRows, rows}, StreamThreads(shape.routes * slices),
+  gpu_.Launch({rows, PadToStrip(hidden) / kStripRows}, StreamThreads(shape.routes * slices),
               cuda::SumExpertsArguments{mixture, slices, residual});
 }
 

@@ -21,6 +21,9 @@ class GpuFeedForward {
   // Queues the work that adds the layer's result to `residual`.
   void Run(const GpuLayer& layer, const cuda::Floats& residual, int rows, ExpertPath path);
 
+  // Only the first part of that: the norm and the router.
+  void RouteRows(const GpuLayer& layer, const cuda::Floats& residual, int rows, ExpertPath path);
+
  private:
   // Of a layer.
   struct Shape {
@@ -30,7 +33,6 @@ class GpuFeedForward {
   };
 
   Shape ShapeOf(bool is_routed) const;
-  void ChooseExperts(const GpuLayer& layer, int rows, const cuda::Groups& groups);
   void RunGrouped(const GpuLayer& layer, const cuda::Floats& residual, int rows);
 
   cuda::Gpu& gpu_;

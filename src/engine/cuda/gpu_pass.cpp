@@ -10,6 +10,7 @@ namespace {
 
 constexpr int kMostRecordedRows = 8;  // Beyond that, starting kernels is a small part of the time.
 constexpr int kLogitRows = 64;
+constexpr int kLayersBetweenAsking = 2;
 
 const Weights& RunnableOnGpu(const Weights& weights) {
   if (weights.config.head_size <= cuda::kMostHeadSize) return weights;
@@ -118,9 +119,12 @@ bool GpuPass::Forward(std::span<const Chunk> chunks, const std::function<bool()>
   const std::vector<GpuLayer>& layers = resident_->layers;
   const int count = static_cast<int>(layers.size());
   for (int first = 0, end = 0; first < count; first = end) {
+    // A long pass is queued a few layers at a time, or the GPU would have it all before we ask.
+    const bool is_long = batch.rows > kSharedPassTokens;
+    if (is_long) gpu_.Wait();
     if (abandon()) return false;
-    while (end < count && !layers[end++].is_on_host) {
-    }
+    const int last = is_long ? std::min(first + kLayersBetweenAsking, count) : count;
+    while (end < last && !layers[end++].is_on_host) continue;
     RunLayers(batch, first, end);
     if (layers[end - 1].is_on_host) RunExpertsOnHost(end - 1, batch.rows);
   }

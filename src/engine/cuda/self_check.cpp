@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "base/error.h"
 #include "engine/cuda/gpu_pass.h"
 #include "engine/transformer.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 constexpr size_t kMostCheckedLayers = 3;
 constexpr int kCheckedVocabulary = 1024;
-constexpr int kPromptTokens = 34;  // More than a page, and more than a tile.
+constexpr int kPromptTokens = 41;  // More than a page, and more than a tile.
 constexpr int kSingleTokens = 5;
 
 struct Sample {
@@ -58,7 +59,10 @@ double RelativeError(std::span<const float> found, std::span<const float> wanted
   double errors = 0;
   double squares = 0;
   for (size_t i = 0; i < wanted.size(); ++i) {
-    if (!std::isfinite(wanted[i])) continue;
+    if (!std::isfinite(wanted[i])) {
+      throw Error(Code::kBadModel,
+                  "this model gives numbers that are not finite. Its file is damaged.");
+    }
     if (!std::isfinite(found[i])) return INFINITY;
     errors += std::pow(found[i] - wanted[i], 2);
     squares += std::pow(wanted[i], 2);
@@ -90,8 +94,10 @@ double GpuDisagreement(cuda::Gpu& gpu, const Weights& weights, int first_host_la
 
   std::vector<double> errors;
   for (size_t i = 0; i < wanted.size(); ++i) errors.push_back(RelativeError(found[i], wanted[i]));
-  return std::max(MedianError(std::span(errors).first(kPromptTokens)),
-                  MedianError(std::span(errors).last(kSingleTokens)));
+  const auto prompt = std::span(errors).first(kPromptTokens);
+  return std::max({MedianError(prompt.first(cuda::kTileRows)),
+                   MedianError(prompt.subspan(cuda::kTileRows)),
+                   MedianError(std::span(errors).last(kSingleTokens))});
 }
 
 }  // namespace caret

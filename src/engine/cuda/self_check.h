@@ -15,9 +15,9 @@ namespace caret {
 // near tie in a router can change one token's logits altogether, so the median token counts.
 inline constexpr double kGpuTolerance = 0.05;
 
-// The difference of their logits, as a share of the logits' root mean square: the worse of the
-// prompt's median and the single tokens'. Infinite if the GPU alone gives a NaN.
-// Experts from `first_host_layer` on stay on the CPU, as they will later.
+// The difference of their logits, as a share of the logits' root mean square: the worst median of
+// the prompt's two tiles and the single tokens. Infinite if the GPU gives a NaN; kBadModel if the
+// CPU does. Experts from `first_host_layer` on stay on the CPU, as they will later.
 double GpuDisagreement(cuda::Gpu& gpu, const Weights& weights, int first_host_layer,
                        WeightType kv_type, const Kernels& kernels, ThreadPool& pool);
 

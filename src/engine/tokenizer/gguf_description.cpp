@@ -47,6 +47,8 @@ constexpr std::array kPipelines = {
 
 std::string_view PipelineName(const Gguf& file, const std::vector<std::string_view>& spellings) {
   const std::string_view name = file.String("tokenizer.ggml.pre").value_or("");
+  // Converters name it after a vocabulary that it shares, but its own does not cut digits apart.
+  if (name == "refact" && file.String("general.architecture") == "granitemoe") return "gpt-2";
   if (!name.empty() && name != "default") return name;
   // Files from before the key existed.
   if (file.String("general.architecture").value_or("").starts_with("qwen")) return "qwen2";

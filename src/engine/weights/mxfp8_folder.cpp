@@ -123,6 +123,10 @@ void WriteWhole(const fs::path& path, std::string_view bytes) {
   file.Commit();
 }
 
+void MoveFile(const fs::path& from, const fs::path& to) {
+  if (rename(from.c_str(), to.c_str()) != 0) throw SystemError("make", to.native());
+}
+
 // The tokenizer, the chat template, the licence and the like.
 void CopyCompanions(const fs::path& source, const fs::path& target) {
   for (const fs::path& path : ListFolder(source)) {
@@ -191,11 +195,23 @@ QuantizedFolder WriteMxFp8Folder(const fs::path& source, const fs::path& given_t
   if (exists(target, error) && !(is_directory(target, error) && is_empty(target, error))) {
     throw Error(Code::kBadInput, "{} is there already. Name a new folder.", given_target.native());
   }
-  const fs::path partial = fmt::format("{}.{}.partial", target.native(), getpid());
+  // A folder that is there may be the shell's own, or a mount point, so it is filled and not
+  // replaced.
+  const bool is_there = exists(target, error);
+  const fs::path partial =
+      fmt::format("{}{}.{}.partial", target.native(), is_there ? "/" : "", getpid());
   CreateFolders(partial);
   try {
     const QuantizedFolder sizes = FillFolder(source, partial, progress);
-    if (rename(partial.c_str(), target.c_str()) != 0) throw SystemError("make", target.native());
+    if (is_there) {
+      for (const fs::path& file : ListFolder(partial)) {
+        if (file.filename() != "config.json") MoveFile(file, target / file.filename());
+      }
+      MoveFile(partial / "config.json", target / "config.json");
+      fs::remove(partial, error);
+    } else {
+      MoveFile(partial, target);
+    }
     return sizes;
   } catch (...) {
     fs::remove_all(partial, error);

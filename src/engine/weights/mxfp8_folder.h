@@ -19,8 +19,9 @@ struct QuantizedFolder {
   uint64_t bytes_after = 0;
 };
 
-// `target` must be missing or an empty folder. It appears whole or not at all, and the memory taken
-// does not grow with the model. Throws kBadInput, kIo, kInterrupted, and as LoadWeights() does.
+// `target` must be missing or an empty folder. It is a model only once it is whole, and the memory
+// taken does not grow with the model. Throws kBadInput, kIo, kInterrupted, and as LoadWeights()
+// does.
 QuantizedFolder WriteMxFp8Folder(const std::filesystem::path& source,
                                  const std::filesystem::path& target, Progress& progress);
 

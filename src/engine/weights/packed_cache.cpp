@@ -58,7 +58,9 @@ struct Entry {
 };
 
 Entry EntryFor(std::span<const fs::path> sources, std::span<const PackJob> jobs) {
-  std::string key(FormatOf(jobs.front().type).name);  // Each quantization has its own entry.
+  // Each quantization has its own entry.
+  std::string key =
+      fmt::format("{} {}", FormatOf(jobs.front().type).name, FormatOf(jobs.back().type).name);
   std::string label = RecipeOf(jobs) + '\0';
   for (const fs::path& source : sources) {
     std::error_code error;

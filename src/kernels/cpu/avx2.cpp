@@ -21,6 +21,7 @@ struct Isa {
   static constexpr int kFloatTokens = 6;
   static constexpr bool kUnsignedBytes = true;
   static constexpr bool kFewRegisters = true;
+  static constexpr bool kFetchesTwoPages = true;  // Measured on Zen 3.
   // Byte products are summed in 16 bits, which hold 2 * planes * largest code * 127:
   // 30,480 for eight planes of 4 bits, 31,496 for four of 5, and 32,004 for two of 6.
   // One plane of 8 bits would overflow, so that format has a loop of its own, below.

@@ -26,6 +26,7 @@ struct Isa {
   static constexpr int kFloatTokens = 8;
   static constexpr bool kUnsignedBytes = true;
   static constexpr bool kFewRegisters = false;
+  static constexpr bool kFetchesTwoPages = false;
   template <int kBits>
   static constexpr int kPlanesPerDot = 1;
 

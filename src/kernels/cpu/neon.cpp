@@ -20,6 +20,7 @@ struct Isa {
   static constexpr int kFloatTokens = 6;
   static constexpr bool kUnsignedBytes = false;
   static constexpr bool kFewRegisters = false;
+  static constexpr bool kFetchesTwoPages = false;
   template <int kBits>
   static constexpr int kPlanesPerDot = 4;
 

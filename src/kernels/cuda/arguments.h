@@ -29,6 +29,7 @@ inline constexpr int kRowThreads = 256;
 
 inline constexpr int kMostHeadSize = 256;
 inline constexpr int kWarpHeads = 4;  // The query heads that share a warp's keys and values.
+inline constexpr int kAttendRows = 4;
 // Page p of a sequence belongs to split p % 64, however long the sequence.
 inline constexpr int kAttentionSplits = 64;
 
@@ -113,11 +114,13 @@ struct StreamProductArguments {
 struct Groups {
   int* counts;
   int* slots;  // [expert][stride].
+  int* used_count;
+  int* used;  // The experts that have any, in no order.
   int stride;
 };
 
-// For many rows, on tensor cores. kTileWarps warps a block; x is strip * `tiles` + tile, and y the
-// expert. Where an expert has more tiles, its blocks take several each.
+// For many rows, on tensor cores. kTileWarps warps a block; x is strip * `tiles` + tile, and y
+// counts the experts in use. Where an expert has more tiles, its blocks take several each.
 struct TileProductArguments {
   static constexpr const char* kKernel = "TileProduct";
   Product product;
@@ -152,14 +155,14 @@ struct Mixture {
   Inputs inner;  // A row for each slot.
 };
 
-// x is the inner strip, and y the slot.
+// x is the slot, and y the inner strip: blocks that may want the same weights then run together.
 struct ActivateExpertsArguments {
   static constexpr const char* kKernel = "ActivateExperts";
   Mixture mixture;
   Inputs inputs;
 };
 
-// x is the output strip, and y the row.
+// x is the row, and y the output strip.
 struct SumExpertsArguments {
   static constexpr const char* kKernel = "SumExperts";
   Mixture mixture;
@@ -205,13 +208,15 @@ struct Partials {
   int splits;  // Enough for every row.
 };
 
-// A warp for each split (x), kWarpHeads of a KV head's queries (y) and row (z).
+// A warp for each row (x), kWarpHeads of a KV head's queries (y) and split (z). A block has up to
+// kAttendRows warps, so that neighbouring tokens find each other's pages in the cache.
 struct AttendArguments {
   static constexpr const char* kKernel = "Attend";
   Heads heads;
   const Place* places;
   const float* turned;
   Partials partials;
+  int rows;
 };
 
 // A thread for each dimension of each head (x) of each row (y).

@@ -1,5 +1,7 @@
 #include "kernels/cuda/driver.h"
 
+#include <cstdlib>
+
 #include "base/environment.h"
 #include "base/error.h"
 #include "kernels/cuda/images.h"
@@ -9,6 +11,7 @@ namespace {
 
 constexpr int kOutOfMemoryResult = 2;
 constexpr int kNoDeviceResult = 100;
+constexpr int kFirstLastingResult = 700;
 constexpr const char* kOrCpu = "or leave out --device cuda";
 
 SharedLibrary OpenDriver() {
@@ -84,8 +87,21 @@ void Driver::Check(int result, const char* action) const {
   if (result == 0) return;
   const char* text = nullptr;
   if (error_text(result, &text) != 0) text = "an unknown error";
-  throw Error(result == kOutOfMemoryResult ? Code::kOutOfMemory : Code::kIo,
-              "the GPU could not {}: {} (CUDA error {})", action, text, result);
+  throw Error(
+      result == kOutOfMemoryResult ? Code::kOutOfMemory : Code::kIo,
+      "the GPU could not {}: {} (CUDA error {}){}", action, text, result,
+      result >= kFirstLastingResult
+          ? ". It stays unusable until Caret starts again; to end its daemons: caret daemon stop"
+          : "");
+}
+
+std::vector<std::string> GpuVariables() {
+  std::vector<std::string> variables;
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CARET_CUDA_DRIVER"}) {
+    if (const char* value = std::getenv(name))
+      variables.push_back(fmt::format("{}={}", name, value));
+  }
+  return variables;
 }
 
 void RequireGpu() { const Driver driver; }

@@ -5,6 +5,8 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
+#include <vector>
 
 #include "base/shared_library.h"
 
@@ -61,6 +63,9 @@ struct Driver {
 
 // Throws as Driver does. It takes none of the GPU's memory.
 void RequireGpu();
+
+// "NAME=VALUE" for each variable that chooses the GPU and is set, if only to nothing.
+std::vector<std::string> GpuVariables();
 
 // Makes a context the calling thread's for a while.
 class CurrentContext {

@@ -12,18 +12,16 @@
 #include "protocol/json_view.h"
 
 namespace caret {
-namespace {
 
-constexpr int kToolIndent = 4;
-
-// In OpenAI's shape, which is what templates are given.
-std::string ToolJson(const ToolSpec& tool, std::optional<int> indent = {}) {
+std::string ToolJson(const ToolSpec& tool, std::optional<int> indent) {
   const JsonView parameters = JsonView::Of(tool.parameters);
   const std::string json = fmt::format(
       R"({{"type": "function", "function": {{"name": {}, "description": {}, "parameters": {}}}}})",
       JsonQuoted(tool.name), JsonQuoted(tool.description), parameters ? parameters.raw() : "{}");
   return JsonView::Of(json).Spaced(indent);
 }
+
+namespace {
 
 // As Jinja prints a value that is no list or object.
 std::string Printed(JsonView value) {
@@ -151,7 +149,7 @@ void WriteCall(CallStyle style, const ToolCall& call, PromptBuilder& out) {
 }  // namespace
 
 std::string_view CallTagOf(CallStyle style) {
-  return style == CallStyle::kOpenList ? kGraniteCallTag : kCallTag;
+  return style == CallStyle::kMarkedList ? kGraniteCallTag : kCallTag;
 }
 
 CallFrame FrameOfCall(CallStyle style, std::string_view name) {
@@ -172,6 +170,7 @@ void WriteTools(CallStyle style, std::span<const ToolSpec> tools, PromptBuilder&
       return WriteBareTools(tools, out);
     case CallStyle::kTags:
       return WriteTagsTools(tools, out);
+    case CallStyle::kMarkedList:
     case CallStyle::kOpenList:
       return WriteOpenListTools(tools, out);
   }

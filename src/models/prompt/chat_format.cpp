@@ -16,6 +16,7 @@ struct ChatFormat::Family {
   ChatWriter* write;
   CallStyle calls = CallStyle::kHermes;
   std::array<std::string_view, 2> signs_of_others = {};  // Its templates have none of these.
+  std::string_view stray_call_token = {};  // It would open a call in a style that we do not read.
 };
 
 namespace {
@@ -39,13 +40,20 @@ constexpr std::array kFamilies = {
     Family{"granite",
            {"<|start_of_role|>", "<|end_of_role|>"},
            WriteGranite,
-           CallStyle::kOpenList,
+           CallStyle::kMarkedList,
            {"<tool_call>"}},
+    Family{"granite3.1",
+           {"<|start_of_role|>", "Knowledge Cutoff Date"},
+           WriteGranite,
+           CallStyle::kOpenList,
+           {"thinking"},
+           kGraniteCallTag},
     Family{"mistral",
            {"[INST]", "[/INST]"},
            WriteMistral,
            CallStyle::kHermes,
-           {"<<SYS>>", "[SYSTEM_PROMPT]"}},
+           {"<<SYS>>", "[SYSTEM_PROMPT]"},
+           "[TOOL_CALLS]"},
 };
 
 constexpr std::array<std::string_view, 4> kRoles = {"system", "user", "assistant", "tool"};
@@ -137,6 +145,7 @@ EncodedPrompt ChatFormat::Encode(const ChatPrompt& prompt) const {
                 message.role);
   }
   AnswerPlan plan = PlanAnswer(prompt, family_->calls, tokenizer_);
+  if (plan.may_call) plan.banned_token = tokenizer_.Find(family_->stray_call_token);
   const ChatPrompt shown = Shown(prompt, plan);
   if (shown.thinking && family_->write == WriteQwen3Thinking) {
     plan.thought = AnswerPlan::Thought::kOpen;
@@ -146,7 +155,9 @@ EncodedPrompt ChatFormat::Encode(const ChatPrompt& prompt) const {
   if (plan.form.starts_open) out.Tag(CallTagOf(family_->calls));
   plan.opens_with_space = family_->write == WriteMistral && prompt.answer_start.empty() &&
                           !tokenizer_.text_start().empty();
-  return {.tokens = out.Text(prompt.answer_start).Finish(), .plan = std::move(plan)};
+  return {.tokens = out.Text(prompt.answer_start).Finish(),
+          .plan = std::move(plan),
+          .answer_from = out.answer_from()};
 }
 
 }  // namespace caret

@@ -37,6 +37,14 @@ void WriteGraniteSystem(bool has_tools, PromptBuilder& out) {
 }  // namespace
 
 void WriteGranite(const ChatPrompt& prompt, const ChatTemplate& source, PromptBuilder& out) {
+  const bool is_first_release = source.Mentions("assistant_tool_call");
+  if (is_first_release && !prompt.tools.empty()) {
+    OpenRole("available_tools", out);
+    for (const ToolSpec& tool : prompt.tools) {
+      out.Text(&tool == prompt.tools.data() ? "\n" : "\n\n").Text(ToolJson(tool, kToolIndent));
+    }
+    CloseRole(out);
+  }
   std::span<const Message> messages = prompt.messages;
   if (messages.front().role == "system") {
     CloseRole(OpenRole("system", out).Text(messages.front().content));
@@ -44,13 +52,13 @@ void WriteGranite(const ChatPrompt& prompt, const ChatTemplate& source, PromptBu
   } else if (source.Mentions("Knowledge Cutoff Date")) {  // 3.0 has no system message of its own.
     WriteGraniteSystem(!prompt.tools.empty(), out);
   }
-  if (!prompt.tools.empty()) {
+  if (!is_first_release && !prompt.tools.empty()) {
     OpenRole(source.Mentions("available_tools") ? "available_tools" : "tools", out);
     WriteTools(source.calls, prompt.tools, out);
     CloseRole(out);
   }
   for (const Message& message : messages) {
-    OpenRole(message.role, out);
+    OpenRole(is_first_release && message.role == "tool" ? "tool_response" : message.role, out);
     if (message.role != "assistant") {
       out.Text(message.content);
     } else if (const auto tokens = RecordedTurn(message, out.tokenizer())) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "models/prompt/chat_families.h"
+#include "models/prompt/recorded_turn.h"
 
 namespace caret {
 namespace {
@@ -47,8 +48,12 @@ void WriteMistral(const ChatPrompt& prompt, const ChatTemplate& source, PromptBu
   for (const Message& message : prompt.messages) {
     if (message.role == "assistant") {
       CloseQuestion(out);
-      WriteAnswer(source.calls, message.content, message.tool_calls,
-                  out.Text(out.tokenizer().text_start()));
+      if (const auto tokens = RecordedTurn(message, out.tokenizer())) {
+        out.Tokens(*tokens);
+      } else {
+        WriteAnswer(source.calls, message.content, message.tool_calls,
+                    out.Text(out.tokenizer().text_start()));
+      }
       OpenQuestion(out.Control("</s>"));
       has_text = false;
       continue;
@@ -60,6 +65,7 @@ void WriteMistral(const ChatPrompt& prompt, const ChatTemplate& source, PromptBu
     out.Tagged(is_result ? "\n</tool_response>" : "");
   }
   CloseQuestion(out);
+  out.StartAnswer();
   if (!prompt.answer_start.empty()) out.Text(out.tokenizer().text_start());
 }
 

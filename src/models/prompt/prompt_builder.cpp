@@ -74,6 +74,11 @@ PromptBuilder& PromptBuilder::IfPresent(std::optional<Token> token) {
   return *this;
 }
 
+void PromptBuilder::StartAnswer() {
+  EncodePendingText();
+  answer_from_ = tokens_.size();
+}
+
 std::vector<Token> PromptBuilder::Finish() {
   EncodePendingText();
   return std::move(tokens_);

@@ -21,7 +21,8 @@ struct EncodedPrompt {
   std::vector<Token> stop_tokens;  // Besides the tokenizer's end tokens.
   std::string healed_bytes;        // Taken back from the tokens.
   AnswerMarks marks;
-  AnswerPlan plan;  // Of a chat.
+  AnswerPlan plan;         // Of a chat.
+  size_t answer_from = 0;  // No token before this is part of the assistant's turn.
 };
 
 // All the text between two control tokens is encoded as one piece, as if the prompt had been
@@ -43,6 +44,10 @@ class PromptBuilder {
   PromptBuilder& IfPresent(std::optional<Token> token);
   PromptBuilder& Tokens(std::span<const Token> tokens);
 
+  // For a format that has no control token just before the answer.
+  void StartAnswer();
+
+  size_t answer_from() const { return answer_from_; }
   const Tokenizer& tokenizer() const { return tokenizer_; }
 
   std::vector<Token> Finish();
@@ -53,6 +58,7 @@ class PromptBuilder {
   const Tokenizer& tokenizer_;
   std::vector<Token> tokens_;
   std::string pending_text_;
+  size_t answer_from_ = 0;
 };
 
 }  // namespace caret

@@ -25,8 +25,8 @@ struct RoleNeeds {
 constexpr auto kNeeds = std::to_array<RoleNeeds>({
     {"tab", 0.15, 40, 3.5},
     {"edit", 0.4, 12, 1000},
-    {"agent", 0.6, 8, 1000},
-    {"plan", 0.6, 3, 1000},
+    {"agent", 0.75, 8, 1000},
+    {"plan", 0.75, 3, 1000},
     {"embed", 0.1, 0, 1},
 });
 

@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/os/process.h"
+#include "kernels/cuda/driver.h"
 #include "serve/daemon/log.h"
 
 namespace caret {
@@ -50,6 +51,7 @@ std::vector<std::string> DaemonEnvironment() {
   for (const char* name : kKeptVariables) {
     if (const auto value = GetEnv(name)) add(name, *value);
   }
+  for (std::string& variable : cuda::GpuVariables()) variables.push_back(std::move(variable));
   for (const char* name : kProxyVariables) {
     const auto url = GetEnv(name);
     if (url && url->find('@') == std::string::npos) add(name, *url);

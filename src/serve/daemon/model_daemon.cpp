@@ -7,6 +7,7 @@
 #include "base/environment.h"
 #include "base/interrupt.h"
 #include "base/os/machine.h"
+#include "kernels/cuda/driver.h"
 #include "kernels/isa.h"
 #include "models/usage_log.h"
 #include "protocol/binary.h"
@@ -140,7 +141,7 @@ std::unique_ptr<DaemonService> ModelService(uint64_t budget_bytes) {
 DaemonAddress ModelDaemonAddress() {
   const std::filesystem::path socket = DaemonSocketFor(
       "models", ToBinary(CacheFolder().lexically_normal().native(), AllowedCpus(), CpuQuota(),
-                         MemoryLimitBytes(), getpriority(PRIO_PROCESS, 0)));
+                         MemoryLimitBytes(), getpriority(PRIO_PROCESS, 0), cuda::GpuVariables()));
   return {socket, [=] { return LaunchDaemon(socket, {}); }, kPatience};
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/units.h"
+#include "kernels/cuda/gpu.h"
 #include "protocol/binary.h"
 
 namespace caret {
@@ -30,6 +31,15 @@ std::vector<fs::path> FilesOf(const fs::path& model) {
   }
   std::ranges::sort(files);
   return files;
+}
+
+// For the weights, and a quarter as much again to work in. No, if the GPU has failed.
+bool HasRoomOnGpu(uint64_t file_bytes) {
+  try {
+    return cuda::Gpu().FreeBytes() >= file_bytes + file_bytes / 4 + (uint64_t{1} << 30);
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 // The loader has no stop token, but it reports often.
@@ -73,9 +83,15 @@ ModelPool::Entries::iterator ModelPool::Find(const ModelOrder& order) {
 
 void ModelPool::MakeRoom(Entries& closed) {
   uint64_t bytes = 0;
-  for (const Entry& entry : entries_) bytes += entry.bytes();
-  // The latest stays, even if it alone is too large: its user has chosen it.
-  for (auto after = entries_.end(); bytes > budget_bytes_ || entries_.size() > kMaxModels;) {
+  uint64_t largest = 0;
+  for (const Entry& entry : entries_) {
+    bytes += entry.bytes();
+    largest = std::max(largest, entry.bytes());
+  }
+  // Or else each keystroke would close the agent's model, and its conversation's cache with it.
+  const uint64_t budget = std::max(budget_bytes_, largest + budget_bytes_ / 6);
+  // The latest always stays: its user has chosen it.
+  for (auto after = entries_.end(); bytes > budget || entries_.size() > kMaxModels;) {
     const auto entry = std::prev(after);
     if (entry == entries_.begin()) break;
     if (!entry->idle()) {
@@ -84,6 +100,20 @@ void ModelPool::MakeRoom(Entries& closed) {
     }
     bytes -= std::min(bytes, entry->bytes());
     closed.splice(closed.end(), entries_, entry);
+  }
+}
+
+// The GPU's memory is shared out as each model loads, so one that would find too little needs the
+// idle ones gone first.
+void ModelPool::MakeRoomOnGpu(const ModelOrder& order, Entries& closed) {
+  const auto holds_gpu = [](const Entry& entry) {
+    return entry.idle() && entry.order.options.engine.device == Device::kCuda;
+  };
+  if (order.options.engine.device != Device::kCuda) return;
+  const auto first = std::ranges::find_if(entries_, holds_gpu);
+  if (first == entries_.end() || HasRoomOnGpu(order.stamp.file_bytes)) return;
+  for (auto next = first; next != entries_.end();) {
+    if (const auto entry = next++; holds_gpu(*entry)) closed.splice(closed.end(), entries_, entry);
   }
 }
 
@@ -104,6 +134,7 @@ std::shared_ptr<LocalModel> ModelPool::Get(const ModelOrder& order, Progress& pr
 
   entry = entries_.insert(entries_.begin(), {current});
   MakeRoom(closed);
+  MakeRoomOnGpu(current, closed);
   lock.unlock();
   closed.clear();
   std::shared_ptr<LocalModel> model;

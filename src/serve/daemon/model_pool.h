@@ -40,7 +40,8 @@ class ModelPool {
 
   // The model with those files and options, which stays open while it is held. It is loaded once,
   // however many ask at a time; if its files have changed, as they are now. To make room, idle
-  // models are closed, the least recently used first. Those in use may exceed the budget.
+  // models are closed, the least recently used first. Those in use may exceed the budget, and so
+  // may one large model with a sixth of the budget beside it.
   std::shared_ptr<LocalModel> Get(const ModelOrder& order, Progress& progress,
                                   const std::stop_token& stop);
 
@@ -66,6 +67,7 @@ class ModelPool {
   Entries::iterator Find(const ModelOrder& order);
   // Moves entries to `closed`, which the caller destroys once it has let go of the lock.
   void MakeRoom(Entries& closed);
+  void MakeRoomOnGpu(const ModelOrder& order, Entries& closed);
 
   const uint64_t budget_bytes_;
   mutable std::mutex mutex_;

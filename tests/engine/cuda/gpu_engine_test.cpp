@@ -68,10 +68,12 @@ TEST_F(GpuProperty, EveryLogitIgnoresItsBatch) {
     const Fixture model(name);
     GpuPass pass(gpu, model.weights, kv_type, kScalarKernels, pool, 70);
     pass.Upload(100);
-    GpuPages store(gpu, KvPageBytes(model.weights, kv_type), 3);
-    const std::array pages = {store.NewPage(), store.NewPage(), store.NewPage()};
-    const Logits at_once = ReadInChunks(pass, pages, 0, tokens, {70});
-    EXPECT_TRUE(ReadInChunks(pass, pages, 0, tokens, {1, 1, 1, 3, 7, 20}) == at_once) << name;
+    GpuPages store(gpu, KvPageBytes(model.weights, kv_type), 6);
+    const auto read = [&](const std::vector<int>& sizes) {
+      const std::array pages = {store.NewPage(), store.NewPage(), store.NewPage()};
+      return ReadInChunks(pass, pages, 0, tokens, sizes);
+    };
+    EXPECT_TRUE(read({1, 1, 1, 3, 7, 20}) == read({70})) << name;
   }
 }
 
@@ -138,6 +140,20 @@ TEST_F(GpuEngine, ExpertsOnTheCpuGiveNearlyTheSameLogits) {
                               KernelsFor(ChosenIsa()), pool),
               1e-5);
   }
+}
+
+TEST_F(GpuEngine, ALongPassCanBeAbandonedHalfWay) {
+  const Fixture model("qwen2moe");
+  cuda::Gpu gpu;
+  ThreadPool pool(1);
+  GpuPass pass(gpu, model.weights, WeightType::kF16, kScalarKernels, pool, 70);
+  pass.Upload(3);
+  GpuPages store(gpu, KvPageBytes(model.weights, WeightType::kF16), 3);
+  const std::array pages = {store.NewPage(), store.NewPage(), store.NewPage()};
+  const std::vector<Token> tokens = Counting(70);
+  const Chunk chunk = {tokens, 0, pages, 1};
+  int asked = 0;
+  EXPECT_FALSE(pass.Forward({&chunk, 1}, [&] { return ++asked == 2; }));
 }
 
 TEST_F(EmulatedGpuTest, DecodingReplaysAGraph) {

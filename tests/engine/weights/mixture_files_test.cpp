@@ -97,6 +97,14 @@ TEST_F(MxFp8Folder, HoldsWhatQuantizingOnTheWayInGives) {
   }
 }
 
+TEST_F(MxFp8Folder, FillsAnEmptyFolderAndDoesNotReplaceIt) {
+  const std::filesystem::path target = folder.path() / "empty";
+  CreatePrivateFolder(target);
+  WriteMxFp8Folder(ModelFixture("mixtral"), target, progress);
+  EXPECT_EQ(status(target).permissions(), std::filesystem::perms::owner_all);
+  EXPECT_EQ(ListFolder(target).size(), ListFolder(ModelFixture("mixtral-mxfp8")).size());
+}
+
 TEST_F(MxFp8Folder, OfTheFirstVersionStillLoads) {
   EXPECT_EQ(AllValues(Load(ModelFixture("mixtral-mxfp8"), Quantization::kQ8_0)),
             AllValues(Load(ModelFixture("mixtral"), Quantization::kMXFP8)));

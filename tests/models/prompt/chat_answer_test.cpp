@@ -35,10 +35,10 @@ std::string Show(std::string_view thought, std::string_view text, std::span<cons
 std::string Read(const std::string& format, const std::string& answer,
                  const ChatPrompt& chat = WithTools(), Finish finish = Finish::kEndToken) {
   const auto tokenizer = Tokenizer::Load(std::string("tests/fixtures/vocabularies/") +
-                                         (format.starts_with("llama") ? "llama3"
-                                          : format == "mistral"       ? "pieces"
-                                          : format == "granite"       ? "granite"
-                                                                      : "qwen"));
+                                         (format.starts_with("llama")     ? "llama3"
+                                          : format == "mistral"           ? "pieces"
+                                          : format.starts_with("granite") ? "granite"
+                                                                          : "qwen"));
   const EncodedPrompt prompt = ChatFormat(*tokenizer, format).Encode(chat);
   if (!prompt.plan.form.choices.empty()) {
     FormMatcher matcher(prompt.plan.form);
@@ -77,6 +77,7 @@ TEST(ChatAnswer, ReadsGranitesListAndDropsOnlyMixtralsFirstSpace) {
   EXPECT_EQ(Read("granite", "Look.<|tool_call|>[" + kCall + ", " + kCall + "]"),
             "Look." + kShown + kShown);
   EXPECT_EQ(Read("granite", "<|tool_call|>[]"), "refused");
+  EXPECT_EQ(Read("granite3.1", "<tool_call>[" + kCall + "]"), kShown);
   EXPECT_EQ(Read("mistral", "     x = 1", {.messages = {{"user", "Go"}}}), "    x = 1");
   EXPECT_EQ(Read("mistral", " " + kTagged), kShown);
 }

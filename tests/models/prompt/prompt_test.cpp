@@ -101,6 +101,24 @@ TEST(ChatFormat, MixtralsMarksInAQuestionAreSpelledOtherwise) {
   EXPECT_EQ(std::ranges::search(tokens, mark).end(), tokens.end());
 }
 
+TEST(ChatFormat, EachGraniteHasItsOwnPlaceForTools) {
+  const ChatPrompt chat = {.messages = {{"system", "S"}, {"tool", "R"}},
+                           .tools = {{"f", "", "{}"}}};
+  const auto roles = [&](const std::string& sign) {
+    const Prompts prompts("granite", "<|start_of_role|><|end_of_role|>" + sign);
+    const Tokenizer& tokenizer = prompts.tokenizer();
+    std::string shown;
+    bool is_role = false;
+    for (const Token token : prompts.Encode(chat).tokens) {
+      if (tokenizer.Bytes(token).empty()) is_role = token == tokenizer.Find("<|start_of_role|>");
+      if (is_role) shown += tokenizer.Bytes(token).empty() ? "/" : tokenizer.Bytes(token);
+    }
+    return shown;
+  };
+  EXPECT_EQ(roles("assistant_tool_call"), "/available_tools/system/tool_response/assistant");
+  EXPECT_EQ(roles("Knowledge Cutoff Date"), "/system/tools/tool/assistant");
+}
+
 TEST(ChatFormat, Llama2IsNotTakenForMixtral) {
   const Prompts prompts("pieces", "[INST] <<SYS>> [/INST]");
   EXPECT_TRUE(Fails([&] { prompts.Encode(Ask("a")); }, Code::kUnsupported, "unknown family"));

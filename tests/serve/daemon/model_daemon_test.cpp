@@ -150,6 +150,37 @@ TEST_F(ModelPoolTest, SharesOnlyTheSameFilesAndOptions) {
   EXPECT_NE(Get(order), model);
 }
 
+TEST_F(ModelPoolTest, ASmallModelDoesNotCloseOneThatIsOverTheBudget) {
+  const fs::path large = "tests/fixtures/models/k-quants.gguf";
+  const ModelOrder small = Copy("a");
+  const uint64_t budget = 6 * std::max(Get(small)->memory_bytes(), small.stamp.file_bytes);
+  ModelPool tight(budget);
+  ModelOrder padded = {"large", large, StampOfModel(large), {.engine = {.threads = 1}}};
+  const auto model = tight.Get(padded, progress, {});
+  model->Generate({.prompt = std::vector<Token>(4000, 5), .options = {.max_tokens = 1}}, {}, {});
+  ASSERT_GT(model->memory_bytes(), budget);
+  tight.Get(small, progress, {});
+  tight.Get(padded, progress, {});
+  tight.Trim(std::chrono::hours(1));
+  EXPECT_EQ(tight.Describe().size(), 2);
+}
+
+TEST_F(ModelPoolTest, IdleModelsLeaveAGpuThatIsShortOfMemory) {
+  const fs::path emulator =
+      fs::read_symlink("/proc/self/exe").parent_path() / "../lib/libcaret_cuda_emulator.so";
+  const ScopedEnv driver("CARET_CUDA_DRIVER", emulator.c_str());
+  const auto get = [&](const char* name, const char* gpu) {
+    const ScopedEnv machine("CARET_EMULATED_GPU", gpu);
+    ModelOrder order = Copy(name);
+    order.options.engine = {.threads = 1, .kv_budget_bytes = 100'000, .device = Device::kCuda};
+    Get(order);
+    return Held();
+  };
+  get("a", "");
+  EXPECT_EQ(get("b", ""), "ba");
+  EXPECT_EQ(get("c", "megabytes=100"), "c");
+}
+
 TEST_F(ModelPoolTest, LetsGoOfADeletedModel) {
   const ModelOrder order = Copy("a");
   Get(order);

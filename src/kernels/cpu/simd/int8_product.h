@@ -26,7 +26,7 @@ template <PackedLayout kLayout>
 CARET_INLINE Stream StreamOf(const StripProduct& product) {
   const size_t blocks = product.columns / kLayout.block_columns();
   return {product, blocks * kLayout.block_bytes(),
-          kLayout.bits == 8 && product.tokens == 1 ? 3072U : 8192U};
+          kLayout.bits == 8 && product.tokens == 1 && !Isa::kFetchesTwoPages ? 3072U : 8192U};
 }
 
 template <int kBits>

@@ -31,7 +31,7 @@ struct MxBlock {
 inline void SumMxFp8(const StripProduct& product, float* sums) {
   constexpr int kBlockBytes = MxBlock::kLayout.block_bytes();
   const auto* inputs = reinterpret_cast<const float*>(product.tile);
-  const Stream stream(product, product.columns / kGroupColumns * kBlockBytes, 4096);
+  const Stream stream(product, product.columns / kGroupColumns * kBlockBytes, 8192);
   const std::byte* weights = product.strip;
   for (int at = 0; at < product.columns; at += kGroupColumns, weights += kBlockBytes) {
     stream.Prefetch<kBlockBytes>(weights);

@@ -6,6 +6,7 @@
 //   kFloatWidth, kFloatTokens  the same for float products
 //   kUnsignedBytes             whether Dot takes 8-bit codes as stored, or wants them signed
 //   kFewRegisters              whether a group's unpacked codes overflow the registers
+//   kFetchesTwoPages           see stream.h
 //   Dot                        adds the products of kPlanesPerDot planes and some tokens' inputs
 //   DotBytes(sums, row, query) adds the products of signed bytes, four to a lane
 //   Max(a, b)                  b if either is a NaN

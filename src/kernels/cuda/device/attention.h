@@ -45,7 +45,7 @@ __device__ __forceinline__ float LoadCached(const std::byte* block, int index, i
   }
 }
 
-CARET_KERNEL(StoreHeads, kWarpLanes) {
+CARET_KERNEL(StoreHeads, kWarpLanes, 1) {
   __shared__ float numbers[kMostHeadSize];
   const Heads& heads = arguments.heads;
   const int row = static_cast<int>(blockIdx.y);
@@ -105,8 +105,9 @@ __device__ __forceinline__ void AttendSplit(const AttendArguments& arguments,
                                             Wide<float, kWarpHeads> (&weights)[kPagePositions]) {
   constexpr int kMostBlocks = kMostHeadSize / 32;
   const Heads& heads = arguments.heads;
-  const int split = static_cast<int>(blockIdx.x);
-  const int row = static_cast<int>(blockIdx.z);
+  const int row = static_cast<int>(blockIdx.x) * kAttendRows + Warp();
+  const int split = static_cast<int>(blockIdx.z);
+  if (row >= arguments.rows) return;
   const Place place = arguments.places[row];
   if (split * kPagePositions > place.position) return;
   const int group = heads.count / heads.kv_count;
@@ -133,7 +134,7 @@ __device__ __forceinline__ void AttendSplit(const AttendArguments& arguments,
     const int count = Least(kPagePositions, place.position + 1 - page * kPagePositions);
     float scores[kWarpHeads] = {};
     for (int block = 0; block < blocks; ++block) {
-      CARET_UNROLLED for (int first = 0; first < 32; first += 4) {
+      CARET_UNROLLED_BY(2) for (int first = 0; first < 32; first += 4) {
         float four[4];
         CARET_UNROLLED for (int i = 0; i < 4; ++i) {
           four[i] = LoadCached<kType>(keys + block * heads.block_bytes, (first + i) * 32 + Lane(),
@@ -184,8 +185,9 @@ __device__ __forceinline__ void AttendSplit(const AttendArguments& arguments,
   }
 }
 
-CARET_KERNEL(Attend, kWarpLanes) {
-  __shared__ Wide<float, kWarpHeads> weights[kPagePositions];
+CARET_KERNEL(Attend, kAttendRows* kWarpLanes, 3) {
+  __shared__ Wide<float, kWarpHeads> all_weights[kAttendRows][kPagePositions];
+  auto& weights = all_weights[Warp()];
   if (arguments.heads.kv_type == WeightType::kF16) {
     AttendSplit<WeightType::kF16>(arguments, weights);
   } else if (arguments.heads.kv_type == WeightType::kF32) {
@@ -195,7 +197,7 @@ CARET_KERNEL(Attend, kWarpLanes) {
   }
 }
 
-CARET_KERNEL(MergeSplits, kMostHeadSize) {
+CARET_KERNEL(MergeSplits, kMostHeadSize, 1) {
   const Heads& heads = arguments.heads;
   const int dimension = static_cast<int>(threadIdx.x);
   const int head = static_cast<int>(blockIdx.x);

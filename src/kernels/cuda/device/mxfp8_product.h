@@ -81,7 +81,7 @@ __device__ __forceinline__ void MultiplyCodes(float (&c)[4], const uint32_t (&a)
   }
 }
 
-CARET_KERNEL(MxProduct, 2 * kMxTile) {
+CARET_KERNEL(MxProduct, 2 * kMxTile, 1) {
   __shared__ MxRow shared[2 * kMxTile];  // A's rows, and then B's.
   const GroupedProduct& product = arguments.product;
 

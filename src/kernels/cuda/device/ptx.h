@@ -14,8 +14,9 @@
 #define CARET_UNROLLED _Pragma("unroll")
 #define CARET_UNROLLED_BY(count) CARET_PRAGMA(unroll count)
 #define CARET_PRAGMA(text) _Pragma(#text)
-#define CARET_KERNEL(name, threads)                        \
-  extern "C" __global__ void __launch_bounds__(threads, 1) \
+// The registers are cut down until so many `blocks` fit on a multiprocessor.
+#define CARET_KERNEL(name, threads, blocks)                     \
+  extern "C" __global__ void __launch_bounds__(threads, blocks) \
       name(const __grid_constant__ name##Arguments arguments)
 
 namespace caret::cuda::ptx {

@@ -10,7 +10,7 @@ __device__ __forceinline__ Value Pick(const Value (&four)[4], int index) {
   return index == 0 ? four[0] : index == 1 ? four[1] : index == 2 ? four[2] : four[3];
 }
 
-CARET_KERNEL(Embed, kRowThreads) {
+CARET_KERNEL(Embed, kRowThreads, 1) {
   const int row = static_cast<int>(blockIdx.x);
   const Place place = arguments.places[row];
   const Matrix& table = arguments.table;
@@ -41,7 +41,7 @@ CARET_KERNEL(Embed, kRowThreads) {
   }
 }
 
-CARET_KERNEL(Prepare, kRowThreads) {
+CARET_KERNEL(Prepare, kRowThreads, 1) {
   __shared__ float warp_squares[kRowThreads / kWarpLanes];
   const int row = static_cast<int>(blockIdx.x);
   const float* values =
@@ -98,7 +98,7 @@ __device__ __forceinline__ Candidate NextBest(const float* scores, int count, Ca
 }
 
 // Lane r keeps the r-th best. The reference is ChooseRoutes().
-CARET_KERNEL(ChooseExperts, kWarpLanes) {
+CARET_KERNEL(ChooseExperts, kWarpLanes, 1) {
   const int row = static_cast<int>(blockIdx.x);
   const float* scores = RowOf(arguments.scores, row);
   const int active = arguments.active;
@@ -130,11 +130,13 @@ CARET_KERNEL(ChooseExperts, kWarpLanes) {
   arguments.routes[slot] = {own.expert, weight};
   // The order of an expert's tokens varies from run to run. No token's result depends on it.
   if (const Groups& groups = arguments.groups; groups.counts != nullptr) {
-    groups.slots[own.expert * groups.stride + atomicAdd(groups.counts + own.expert, 1)] = slot;
+    const int earlier = atomicAdd(groups.counts + own.expert, 1);
+    groups.slots[own.expert * groups.stride + earlier] = slot;
+    if (earlier == 0) groups.used[atomicAdd(groups.used_count, 1)] = own.expert;
   }
 }
 
-CARET_KERNEL(AddSlots, kRowThreads) {
+CARET_KERNEL(AddSlots, kRowThreads, 1) {
   const int row = static_cast<int>(blockIdx.x);
   for (size_t column = threadIdx.x; column < arguments.residual.stride; column += kRowThreads) {
     float sum = RowOf(arguments.residual, row)[column];

@@ -5,7 +5,7 @@
 
 namespace caret::cuda {
 
-CARET_KERNEL(StreamProduct, kMostStreamWarps* kWarpLanes) {
+CARET_KERNEL(StreamProduct, kMostStreamWarps* kWarpLanes, 1) {
   const int row = static_cast<int>(blockIdx.x % arguments.rows);
   int strip = static_cast<int>(blockIdx.x / arguments.rows);
   const Product* product = arguments.products;

@@ -106,7 +106,7 @@ __device__ __forceinline__ void SumFloatSlice(const std::byte* strip, int column
   }
 }
 
-CARET_KERNEL(TileProduct, kTileWarps* kWarpLanes) {
+CARET_KERNEL(TileProduct, kTileWarps* kWarpLanes, 1) {
   __shared__ SliceResults results[kTileWarps];
   __shared__ size_t firsts[kTileRows];
   __shared__ int out_rows[kTileRows];
@@ -114,13 +114,16 @@ CARET_KERNEL(TileProduct, kTileWarps* kWarpLanes) {
   Matrix matrix = arguments.product.matrix;
   int rows = arguments.rows;
   const int* slots = nullptr;
-  if (arguments.experts != nullptr) {
-    const auto* expert = reinterpret_cast<const std::byte*>(arguments.experts + blockIdx.y);
-    matrix = Read<Matrix>(expert + arguments.matrix_offset);
+  int expert = 0;
+  if (const Groups& groups = arguments.groups; groups.counts != nullptr) {
+    if (static_cast<int>(blockIdx.y) >= *groups.used_count) return;
+    expert = groups.used[blockIdx.y];
+    rows = groups.counts[expert];
+    slots = groups.slots + expert * groups.stride;
   }
-  if (arguments.groups.counts != nullptr) {
-    rows = arguments.groups.counts[blockIdx.y];
-    slots = arguments.groups.slots + blockIdx.y * arguments.groups.stride;
+  if (arguments.experts != nullptr) {
+    const auto* matrices = reinterpret_cast<const std::byte*>(arguments.experts + expert);
+    matrix = Read<Matrix>(matrices + arguments.matrix_offset);
   }
   const int strip_index = static_cast<int>(blockIdx.x / arguments.tiles);
   if (strip_index >= matrix.strips) return;

@@ -13,10 +13,10 @@ __device__ __forceinline__ Route RouteOf(const Mixture& mixture, int slot) {
 }
 
 // Gate, up, the activation and the routing weight. A strip of those is one group of inputs.
-CARET_KERNEL(ActivateExperts, kMostActivateWarps* kWarpLanes) {
+CARET_KERNEL(ActivateExperts, kMostActivateWarps* kWarpLanes, 2) {
   const Mixture& mixture = arguments.mixture;
-  const int strip = static_cast<int>(blockIdx.x);
-  const int slot = static_cast<int>(blockIdx.y);
+  const int slot = static_cast<int>(blockIdx.x);
+  const int strip = static_cast<int>(blockIdx.y);
   const Route route = RouteOf(mixture, slot);
   const Expert& expert = mixture.experts[route.expert];
   if (strip >= expert.gate.strips) return;
@@ -40,10 +40,10 @@ CARET_KERNEL(ActivateExperts, kMostActivateWarps* kWarpLanes) {
 }
 
 // Down, and the sum over a token's experts, in float32.
-CARET_KERNEL(SumExperts, kMostStreamWarps* kWarpLanes) {
+CARET_KERNEL(SumExperts, kMostStreamWarps* kWarpLanes, 1) {
   const Mixture& mixture = arguments.mixture;
-  const int strip = static_cast<int>(blockIdx.x);
-  const int row = static_cast<int>(blockIdx.y);
+  const int row = static_cast<int>(blockIdx.x);
+  const int strip = static_cast<int>(blockIdx.y);
   const int slices = arguments.slices;
   float* out = RowOf(arguments.residual, row) + strip * kStripRows + Lane();
 

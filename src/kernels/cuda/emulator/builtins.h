@@ -12,7 +12,7 @@
 
 #define CARET_UNROLLED
 #define CARET_UNROLLED_BY(count)
-#define CARET_KERNEL(name, threads)                                                    \
+#define CARET_KERNEL(name, threads, blocks)                                            \
   static_assert(std::string_view(name##Arguments::kKernel) == #name);                  \
   inline void name(const name##Arguments& arguments);                                  \
   inline const bool k##name##IsRegistered = ::caret::cuda::emulator::Register(         \
