@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include "engine/transformer.h"
 #include "kernels/isa.h"
 
 namespace caret {

@@ -12,12 +12,12 @@ constexpr int kMostRecordedRows = 8;  // Beyond that, starting kernels is a smal
 constexpr int kLogitRows = 64;
 constexpr int kLayersBetweenAsking = 2;
 
-const Weights& RunnableOnGpu(const Weights& weights) {
-  if (weights.config.head_size <= cuda::kMostHeadSize) return weights;
+const Weights& RunnableOnGpu(const Weights* weights) {
+  if (weights->config.head_size <= cuda::kMostHeadSize) return *weights;
   throw Error(Code::kUnsupported,
               "this model's heads have {} dimensions, and the CUDA kernels take at most {}; leave "
               "out --device cuda",
-              weights.config.head_size, cuda::kMostHeadSize);
+              weights->config.head_size, cuda::kMostHeadSize);
 }
 
 }  // namespace
@@ -25,7 +25,7 @@ const Weights& RunnableOnGpu(const Weights& weights) {
 GpuPass::GpuPass(cuda::Gpu& gpu, const Weights& weights, WeightType kv_type, const Kernels& kernels,
                  ThreadPool& pool, int max_tokens)
     : gpu_(gpu),
-      weights_(RunnableOnGpu(weights)),
+      weights_(RunnableOnGpu(&weights)),
       attention_(gpu, weights, kv_type, max_tokens),
       feed_forward_(gpu, weights, max_tokens),
       buffers_(gpu),
