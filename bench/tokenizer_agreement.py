@@ -74,6 +74,7 @@ def corpus() -> dict[str, list[str]]:
 
 
 def agrees(name: str, texts: list[str], model: Path, reference: Tokenizer) -> bool:
+    texts = [text for text in texts if "\u2581" not in text]  # We keep it; SentencePiece does not.
     lines = "".join(json.dumps(text) + "\n" for text in texts)
     run = subprocess.run(
         [DRIVER, model], input=lines, stdout=subprocess.PIPE, text=True, check=True
