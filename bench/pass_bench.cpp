@@ -28,11 +28,11 @@ void Measure(const char* model, int context, const std::vector<int>& batches) {
   ThreadPool pool(0);
   pool.AdoptCaller();
   const std::string kv = GetEnv("KV").value_or("f16");
-  const Backend backend = OpenBackend(weights,
-                                      {.kv_type = kv == "q8_0"  ? KvType::kQ8_0
-                                                  : kv == "f32" ? KvType::kF32
-                                                                : KvType::kF16},
-                                      KernelsFor(ChosenIsa()), pool);
+  const DeviceBackend backend = OpenBackend(weights,
+                                            {.kv_type = kv == "q8_0"  ? KvType::kQ8_0
+                                                        : kv == "f32" ? KvType::kF32
+                                                                      : KvType::kF16},
+                                            KernelsFor(ChosenIsa()), pool);
   if (std::ranges::max(batches) > backend.batch_tokens) {
     throw std::invalid_argument(fmt::format("a batch has at most {} tokens", backend.batch_tokens));
   }

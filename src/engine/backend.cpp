@@ -32,7 +32,7 @@ void RequireAgreement(const cuda::Gpu& gpu, double disagreement) {
               gpu.name(), 100 * disagreement, 100 * kGpuTolerance);
 }
 
-std::string PlacementOf(const Backend& backend, const Weights& weights) {
+std::string PlacementOf(const DeviceBackend& backend, const Weights& weights) {
   const auto on_host = std::span(weights.layers).subspan(backend.plan.first_host_layer);
   const auto count = std::ranges::count_if(
       on_host, [](const LayerWeights& layer) { return !layer.experts.empty(); });
@@ -45,7 +45,7 @@ std::string PlacementOf(const Backend& backend, const Weights& weights) {
 }
 
 void OpenGpu(const Weights& weights, const EngineOptions& options, const Kernels& kernels,
-             ThreadPool& pool, Backend& backend) {
+             ThreadPool& pool, DeviceBackend& backend) {
   const WeightType kv_type = CacheFormat(options.kv_type);
   cuda::Gpu& gpu = *(backend.gpu = std::make_unique<cuda::Gpu>());
   const size_t free_at_first = gpu.FreeBytes();
@@ -70,9 +70,9 @@ void OpenGpu(const Weights& weights, const EngineOptions& options, const Kernels
 
 }  // namespace
 
-Backend OpenBackend(const Weights& weights, const EngineOptions& options, const Kernels& kernels,
-                    ThreadPool& pool) {
-  Backend backend = {.batch_tokens = BatchTokens(weights, options)};
+DeviceBackend OpenBackend(const Weights& weights, const EngineOptions& options,
+                          const Kernels& kernels, ThreadPool& pool) {
+  DeviceBackend backend = {.batch_tokens = BatchTokens(weights, options)};
   if (options.device == Device::kCuda) {
     OpenGpu(weights, options, kernels, pool, backend);
     return backend;

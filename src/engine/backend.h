@@ -13,7 +13,7 @@
 
 namespace caret {
 
-struct Backend {
+struct DeviceBackend {
   std::unique_ptr<cuda::Gpu> gpu;  // Null on the CPU. It must outlive the next two.
   std::unique_ptr<ForwardPass> pass;
   std::unique_ptr<PageStore> pages;
@@ -23,7 +23,7 @@ struct Backend {
 };
 
 // Throws as Engine's constructor does.
-Backend OpenBackend(const Weights& weights, const EngineOptions& options, const Kernels& kernels,
-                    ThreadPool& pool);
+DeviceBackend OpenBackend(const Weights& weights, const EngineOptions& options,
+                          const Kernels& kernels, ThreadPool& pool);
 
 }  // namespace caret

@@ -90,7 +90,7 @@ class Engine::Impl {
 
   const Kernels& kernels_;
   ThreadPool pool_;
-  Backend backend_;
+  DeviceBackend backend_;
   Sequence::Setting setting_;
   KvCache cache_;
   Scheduler scheduler_;

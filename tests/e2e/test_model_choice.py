@@ -157,7 +157,7 @@ def test_rm_drops_the_packed_copy_of_that_model_alone(start, caret, caret_env, h
 @pytest.mark.parametrize(
     "arguments, cause",
     [
-        (["--quant", "q4"], "--quant takes q8_0|none, not 'q4'"),
+        (["--quant", "q4"], "--quant takes q8_0|mxfp8|none, not 'q4'"),
         (["--threads", "2x"], "--threads takes a whole number"),
         (["--context", "-1"], "--context takes a whole number"),
         (["--model", "gone.gguf"], "there is no model at 'gone.gguf'"),

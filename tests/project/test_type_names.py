@@ -7,7 +7,8 @@ from pathlib import Path
 SRC = Path(__file__).resolve().parents[2] / "src"
 NAMESPACE = re.compile(r"^namespace ([\w:]+) \{", re.MULTILINE)
 DEFINITION = re.compile(
-    r"^(?:class|struct|enum class|enum|using) (\w+)(?:[^;\n]*\{| =)", re.MULTILINE
+    r"^(?:class|struct|enum class|enum|using) (?:alignas\(\w+\) )?(\w+)(?:[^;\n]*\{| =)",
+    re.MULTILINE,
 )
 
 

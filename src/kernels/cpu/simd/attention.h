@@ -31,10 +31,10 @@ inline void Reweigh(float* scores, int visible, int count, RunningSoftmax& softm
   softmax.total += Exponentiate(scores, padded, softmax.largest, 1, scores);
 }
 
-enum class Lines : uint8_t { kKeys, kValues };
+enum class CachedLines : uint8_t { kKeys, kValues };
 
 // Accumulate() for lines of the cache. Those of Q8_0 are widened once for all the rows.
-template <WeightType kType, Lines kLines>
+template <WeightType kType, CachedLines kLines>
 CARET_INLINE void AccumulateCached(const LineProduct& product, int rows) {
   if constexpr (kType != WeightType::kQ8_0) {
     Accumulate<kType>(product, rows);
@@ -55,7 +55,7 @@ CARET_INLINE void AccumulateCached(const LineProduct& product, int rows) {
         const auto own = Splat<Floats>(Load<float>(reinterpret_cast<float*>(scales) + line));
         CARET_UNROLL for (int v = 0; v < kVectors; ++v) {
           lines[line][v] = Isa::LoadSignedBytes(codes + line * 32 + v * kLanes) *
-                           (kLines == Lines::kKeys ? scales[v] : own);
+                           (kLines == CachedLines::kKeys ? scales[v] : own);
         }
       }
       const auto* widened = reinterpret_cast<const std::byte*>(lines);
@@ -90,7 +90,7 @@ void AttendSegment(const AttentionTile& tile, int row, int rows, int first,
       }
     }
     const bool last = at + kPagePositions >= count;
-    AccumulateCached<kType, Lines::kKeys>(
+    AccumulateCached<kType, CachedLines::kKeys>(
         {tile.queries + row * head_size, head_size, page(at), tile.head_size, &scores[0][at],
          kSegmentPositions, last ? page(0) + keys_bytes : page(at + kPagePositions)},
         rows);
@@ -104,7 +104,7 @@ void AttendSegment(const AttentionTile& tile, int row, int rows, int first,
     const std::byte* next = last ? next_keys : page(at + kPagePositions) + keys_bytes;
     for (size_t dimension = 0; dimension < head_size; dimension += 32) {
       const size_t offset = dimension / 32 * KvBlockBytes(kType);
-      AccumulateCached<kType, Lines::kValues>(
+      AccumulateCached<kType, CachedLines::kValues>(
           {&scores[0][at], kSegmentPositions, page(at) + keys_bytes + offset,
            Least(kPagePositions, count - at), out + dimension, head_size, next + offset},
           rows);
