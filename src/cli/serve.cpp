@@ -35,6 +35,7 @@ struct ServeFlags {
   std::string host = "127.0.0.1";
   int port = 8080;
   std::string api_key;
+  std::string admin_key;
   std::string allowed_hosts;
   std::string tls_certificates;
   std::string tls_key;
@@ -58,16 +59,22 @@ std::string MachineName() {
   return name.data();
 }
 
-AccessRules ChooseAccess(const ServeFlags& flags, const Listener& listener) {
-  AccessRules rules{
-      .api_key = flags.api_key.empty() ? GetEnv("CARET_API_KEY").value_or("") : flags.api_key,
-      .host_names = {flags.host},
-      .any_ip_address = !listener.is_loopback()};
-  if (std::ranges::any_of(rules.api_key, [](uint8_t c) { return c <= ' ' || c > '~'; })) {
+// Empty if there is none.
+std::string ChooseKey(const std::string& flag, const char* variable, std::string_view kind) {
+  std::string key = flag.empty() ? GetEnv(variable).value_or("") : flag;
+  if (std::ranges::any_of(key, [](uint8_t c) { return c <= ' ' || c > '~'; })) {
     throw Error(Code::kBadInput,
-                "the API key holds a space, a line break or a character outside ASCII, which "
-                "clients cannot send");
+                "the {} key holds a space, a line break or a character outside ASCII, which "
+                "clients cannot send",
+                kind);
   }
+  return key;
+}
+
+AccessRules ChooseAccess(const ServeFlags& flags, const Listener& listener) {
+  AccessRules rules{.api_key = ChooseKey(flags.api_key, "CARET_API_KEY", "API"),
+                    .host_names = {flags.host},
+                    .any_ip_address = !listener.is_loopback()};
   std::istringstream names(flags.allowed_hosts);
   for (std::string name; std::getline(names, name, ',');) {
     rules.host_names.emplace_back(TrimAscii(name));
@@ -165,6 +172,12 @@ void OpenModels(const ServeFlags& flags, Api& api) {
     ready += fmt::format("{} is ready to embed texts of up to {} tokens. ", embeddings->name(),
                          embeddings->max_tokens());
   }
+  if (const auto* local = dynamic_cast<LocalModel*>(model.get())) {
+    api.SetWeightsLoader([sibling = local->SiblingLoader()](const WeightsOrder& order) {
+      TerminalProgress loading;
+      return LocalBackend(sibling(order.model, order.adapter, loading), order.version);
+    });
+  }
   api.SetBackend(model ? BackendFor(std::move(model)) : nullptr, std::move(embeddings));
   WriteToStandardError(StripControls(ready) + "Ctrl-C stops.\n");
 }
@@ -178,6 +191,9 @@ int Serve(const ServeFlags& flags) {
       throw Error(Code::kBadInput,
                   "with --team, each user has a key from 'caret keys add'; leave out --api-key");
     }
+    if (!flags.admin_key.empty()) {
+      throw Error(Code::kBadInput, "a team's models cannot be replaced; leave out --admin-key");
+    }
     ServeTeam(
         listener,
         {flags.folder(), flags.tls_key.empty() ? "" : std::filesystem::absolute(flags.tls_key),
@@ -185,7 +201,12 @@ int Serve(const ServeFlags& flags) {
          [&](const std::string& spec) { return OpenEmbeddings(spec, flags.model); }});
     return kExitDone;
   }
-  Api api({.access = access, .model_alias = flags.model.model});
+  const std::string admin_key = ChooseKey(flags.admin_key, "CARET_ADMIN_KEY", "admin");
+  if (!admin_key.empty() && admin_key == access.api_key) {
+    throw Error(Code::kBadInput,
+                "the admin key must differ from the API key, which all clients have");
+  }
+  Api api({.access = access, .model_alias = flags.model.model, .admin_key = admin_key});
   const std::unique_ptr<HttpHandler> team = OpenTeamIndex(flags, access, api);
   const HttpServer server(listener, team ? *team : api);
   fmt::print("Listening on {}\n", listener.url());
@@ -207,6 +228,8 @@ void DeclareServe(Command command) {
   command.Number("--port", 0, 65535, flags->port, "The port; 0 takes a free one");
   command.Text("--api-key", "KEY", flags->api_key,
                "The key that clients must send; CARET_API_KEY keeps it out of ps");
+  command.Text("--admin-key", "KEY", flags->admin_key,
+               "Lets its holder replace the weights; default: CARET_ADMIN_KEY");
   command.Text("--allow-host", "NAMES", flags->allowed_hosts,
                "More names that clients may call this server, between commas");
   command.Text("--tls-cert", "FILE", flags->tls_certificates,

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/files/gguf.h"
+#include "engine/weights/adapter.h"
 #include "engine/weights/checkpoint.h"
 #include "engine/weights/yarn.h"
 #include "kernels/cuda/driver.h"
@@ -27,7 +28,9 @@ std::vector<std::string> NamesOf(const std::string& name, const std::filesystem:
 
 Weights LoadAsAsked(const std::filesystem::path& path, const LocalModelOptions& options,
                     Progress& progress) {
-  Weights weights = LoadWeights(path, options.quantization, progress);
+  Weights weights = !options.adapter.empty()
+                        ? LoadAdaptedWeights(path, options.adapter, options.quantization, progress)
+                        : LoadWeights(path, options.quantization, progress);
   if (options.yarn_factor > 1) StretchContext(options.yarn_factor, weights.config);
   return weights;
 }
@@ -49,6 +52,7 @@ struct LocalModel::Impl {
   PromptEncoder encoder;
   Weights weights;
   Engine engine;
+  Sibling sibling;
 };
 
 LocalModel::LocalModel(std::string name, const std::filesystem::path& path,
@@ -57,6 +61,13 @@ LocalModel::LocalModel(std::string name, const std::filesystem::path& path,
   // Nor should a missing driver wait for a long first load.
   if (options.engine.device == Device::kCuda) cuda::RequireGpu();
   impl_ = std::make_unique<Impl>(std::move(name), path, options, progress);
+  impl_->sibling = [name = impl_->name, path, options](const std::filesystem::path& other,
+                                                       const std::filesystem::path& adapter,
+                                                       Progress& told) {
+    LocalModelOptions adapted = options;
+    adapted.adapter = adapter;
+    return std::make_unique<LocalModel>(name, other.empty() ? path : other, adapted, told);
+  };
   if (!impl_->engine.placement().empty()) progress.Note(impl_->engine.placement());
 }
 
@@ -68,6 +79,12 @@ TabStyle LocalModel::tab_style() const { return impl_->encoder.tab_style(); }
 const Tokenizer& LocalModel::tokenizer() const { return *impl_->tokenizer; }
 int LocalModel::vocabulary_size() const { return impl_->engine.vocabulary_size(); }
 EngineStats LocalModel::stats() const { return impl_->engine.stats(); }
+
+LocalModel::Sibling LocalModel::SiblingLoader() const { return impl_->sibling; }
+
+std::vector<Token> LocalModel::TokensOf(const Prompt& prompt) const {
+  return impl_->encoder.Encode(prompt, context_length()).tokens;
+}
 
 uint64_t LocalModel::memory_bytes() const {
   return impl_->weights.packed_bytes + stats().kv_resident_bytes;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -14,9 +15,10 @@ namespace caret {
 struct LocalModelOptions {
   Quantization quantization = Quantization::kQ8_0;
   EngineOptions engine;
-  std::string chat_format;  // Empty recognises it from the model's template.
-  std::string tab_format;   // Empty recognises it from the model's names and tokens.
-  int yarn_factor = 0;      // Above 1, so many times the model's own context.
+  std::string chat_format;   // Empty recognises it from the model's template.
+  std::string tab_format;    // Empty recognises it from the model's names and tokens.
+  int yarn_factor = 0;       // Above 1, so many times the model's own context.
+  std::string adapter = {};  // A LoRA adapter's folder. May be empty.
 };
 
 class LocalModel : public Model {
@@ -25,6 +27,13 @@ class LocalModel : public Model {
   LocalModel(std::string name, const std::filesystem::path& path, const LocalModelOptions& options,
              Progress& progress);
   ~LocalModel() override;
+
+  // Another model of this name and these options. An empty `path` is this one's, and `adapter` may
+  // be empty too.
+  using Sibling = std::function<std::unique_ptr<LocalModel>(
+      const std::filesystem::path& path, const std::filesystem::path& adapter, Progress& progress)>;
+  // It does not keep this model loaded.
+  Sibling SiblingLoader() const;
 
   std::string name() const override;
   int context_length() const override;
@@ -35,6 +44,8 @@ class LocalModel : public Model {
                       const std::stop_token& stop) override;
 
   const Tokenizer& tokenizer() const;
+  // As Generate() would read it.
+  std::vector<Token> TokensOf(const Prompt& prompt) const;
   int vocabulary_size() const;
   EngineStats stats() const;
   // The weights, and as much of the attention cache as has been used.

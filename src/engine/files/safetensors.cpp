@@ -138,8 +138,12 @@ ListedTensor ReadEntry(const json& entry, std::span<const std::byte> data,
 }  // namespace
 
 TensorTable ListSafetensors(const fs::path& folder) {
+  return ListSafetensorFiles(FindWeightFiles(folder));
+}
+
+TensorTable ListSafetensorFiles(std::vector<fs::path> files) {
   const auto mappings = std::make_shared<std::vector<MappedFile>>();
-  TensorTable table(FindWeightFiles(folder), mappings);
+  TensorTable table(std::move(files), mappings);
   for (const fs::path& path : table.files()) {
     const MappedFile& file = mappings->emplace_back(path);
     const std::string_view header = HeaderOf(path, file.text());

@@ -12,5 +12,6 @@ namespace caret {
 
 // Throws kBadModel, kNotFound, or kUnsupported if the folder holds weights of another kind.
 TensorTable ListSafetensors(const std::filesystem::path& folder);
+TensorTable ListSafetensorFiles(std::vector<std::filesystem::path> files);
 
 }  // namespace caret

@@ -132,6 +132,8 @@ Bytes PackIntoCache(const Entry& entry, std::span<const PackJob> jobs, Progress&
   throw Error(Code::kIo, "cannot map {}", entry.path.native());
 }
 
+}  // namespace
+
 Bytes PackIntoMemory(std::span<const PackJob> jobs, Progress& progress) {
   const size_t size = (PackedBytes(jobs) + kHugePageBytes - 1) / kHugePageBytes * kHugePageBytes;
   const std::shared_ptr<std::byte> memory(
@@ -144,8 +146,6 @@ Bytes PackIntoMemory(std::span<const PackJob> jobs, Progress& progress) {
   Pack(jobs, [&](std::string_view piece) { next += piece.copy(next, piece.size()); }, progress);
   return memory;
 }
-
-}  // namespace
 
 Bytes PackOrReuse(std::span<const fs::path> sources, std::span<const PackJob> jobs,
                   Progress& progress) {

@@ -21,6 +21,9 @@ namespace caret {
 std::shared_ptr<const std::byte> PackOrReuse(std::span<const std::filesystem::path> sources,
                                              std::span<const PackJob> jobs, Progress& progress);
 
+// The same bytes, with no cache.
+std::shared_ptr<const std::byte> PackIntoMemory(std::span<const PackJob> jobs, Progress& progress);
+
 // Removes the packed copies of models that are gone or have changed, and what killed runs left.
 // Call it after deleting a model. Returns the bytes freed. Throws only kInterrupted.
 uint64_t PrunePackedWeights();

@@ -8,6 +8,7 @@
 #include "base/interrupt.h"
 #include "base/os/machine.h"
 #include "base/thread_pool.h"
+#include "engine/weights/adapter.h"
 #include "kernels/mxfp8.h"
 
 namespace caret {
@@ -26,16 +27,14 @@ struct Strip {
 };
 
 bool NeedsBlocks(const PackJob& job) {
-  return job.type != job.source.type || !job.source.scales.empty();
+  return job.type != job.source.type || !job.source.scales.empty() || job.change;
 }
 
 // Room for one thread to make the blocks of the rows of one strip.
 class RowQuantizer {
  public:
   explicit RowQuantizer(int max_columns)
-      : row_bytes_(static_cast<size_t>(PadToStrip(max_columns)) /
-                   FormatOf(WeightType::kQ8_0).block_weights *
-                   FormatOf(WeightType::kQ8_0).block_bytes),
+      : row_bytes_(PadToStrip(max_columns) * sizeof(float)),
         values_(PadToStrip(max_columns)),
         blocks_(row_bytes_ * kStripRows) {}
 
@@ -55,7 +54,12 @@ class RowQuantizer {
     const auto padded = std::span(values_).first(PadToStrip(source.columns));
     WidenFloats(source.type, source.Row(row), padded.first(source.columns));
     std::ranges::fill(padded.subspan(source.columns), 0.0F);
-    (job.type == WeightType::kQ8_0 ? QuantizeQ8_0 : QuantizeMxFp8)(padded, blocks);
+    if (job.change) job.change->AddToRow(row, padded.first(source.columns));
+    if (job.type == WeightType::kF32) {
+      std::memcpy(blocks, padded.data(), padded.size_bytes());
+    } else {
+      (job.type == WeightType::kQ8_0 ? QuantizeQ8_0 : QuantizeMxFp8)(padded, blocks);
+    }
     return blocks;
   }
 

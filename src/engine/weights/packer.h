@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -15,11 +16,15 @@ namespace caret {
 // The size of a huge page. Writes of whole ones let the page cache hold the file in huge pages.
 inline constexpr size_t kHugePageBytes = size_t{2} << 20;
 
+struct LowRankChange;
+
 struct PackJob {
   TensorView source;  // In a mapped file: its pages are dropped once they are read.
   WeightType type = WeightType::kF32;  // The source's; or Q8_0 or MXFP8, for a float source.
   // If not 0, each group of this many source rows is in the order 0, n/2, 1, n/2 + 1, ...
   int interleaved_rows = 0;
+  // Added to a float source. `type` is then F32, Q8_0 or MXFP8.
+  std::shared_ptr<const LowRankChange> change = {};
 };
 
 // Where `row` is found in a source whose groups of `group` rows are interleaved.

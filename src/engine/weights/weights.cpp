@@ -4,6 +4,7 @@
 #include "base/os/machine.h"
 #include "base/units.h"
 #include "engine/files/excerpt.h"
+#include "engine/weights/adapter.h"
 #include "engine/weights/checkpoint.h"
 #include "engine/weights/packed_cache.h"
 #include "engine/weights/settings.h"
@@ -18,8 +19,11 @@ namespace fs = std::filesystem;
 // jobs, in the order that a forward pass reads them, so that it walks through memory one way.
 class Assembler {
  public:
-  Assembler(Checkpoint& checkpoint, Quantization quantization)
-      : checkpoint_(checkpoint), tensors_(checkpoint.tensors), quantization_(quantization) {}
+  Assembler(Checkpoint& checkpoint, Quantization quantization, LoraAdapter* adapter = nullptr)
+      : checkpoint_(checkpoint),
+        tensors_(checkpoint.tensors),
+        quantization_(quantization),
+        adapter_(adapter) {}
 
   // `weights` must stay put until Place().
   void Take(Weights& weights) {
@@ -123,7 +127,16 @@ class Assembler {
   void Matrix(PackedMatrix& target, std::string_view part, int rows, int columns,
               int interleaved_rows = 0) {
     Convert(target, tensors_.TakeMatrix(Name(part, "weight"), rows, columns));
-    jobs_.back().interleaved_rows = interleaved_rows;
+    PackJob& job = jobs_.back();
+    job.interleaved_rows = interleaved_rows;
+    if (adapter_ != nullptr)
+      job.change = adapter_->Take(prefix_ + std::string(part), rows, columns);
+    if (!job.change) return;
+    if (!job.source.scales.empty()) {
+      throw Error(Code::kUnsupported, "an adapter needs its base model's original safetensors");
+    }
+    // Sixteen bits would round away most of a small change.
+    if (quantization_ == Quantization::kNone) job.type = WeightType::kF32;
   }
 
   void Keep(PackedMatrix& target, const TensorView& source) {
@@ -157,6 +170,7 @@ class Assembler {
   const Checkpoint& checkpoint_;
   TensorTable& tensors_;
   Quantization quantization_;
+  LoraAdapter* adapter_;
   std::string prefix_;  // Of the layer being taken.
   std::vector<PackJob> jobs_;
   std::vector<PackedMatrix*> targets_;  // One a job.
@@ -181,6 +195,32 @@ void RefuseTooLarge(const fs::path& model, uint64_t packed_bytes) {
               model.native(), FormatBytes(packed_bytes), FormatBytes(limit));
 }
 
+Weights AssembleWeights(const fs::path& model, LoraAdapter* adapter, Quantization quantization,
+                        Progress& progress) {
+  Checkpoint checkpoint = OpenCheckpoint(model);
+  if (adapter != nullptr && !checkpoint.may_quantize) {
+    throw Error(Code::kUnsupported,
+                "an adapter needs its base model's safetensors, and no GGUF file");
+  }
+  Weights weights;
+  Assembler assembler(checkpoint, checkpoint.may_quantize ? quantization : Quantization::kNone,
+                      adapter);
+  assembler.Take(weights);
+  RefuseUnknownTensors(model, checkpoint);
+  if (adapter != nullptr) adapter->RequireAllTaken();
+  weights.packed_bytes = PackedBytes(assembler.jobs());
+  // Adapted weights have no file behind them, and the next adapter's are made beside them.
+  RefuseTooLarge(model, weights.packed_bytes * (adapter != nullptr ? 2 : 1));
+
+  const auto packed = adapter != nullptr
+                          ? PackIntoMemory(assembler.jobs(), progress)
+                          : PackOrReuse(checkpoint.tensors.files(), assembler.jobs(), progress);
+  assembler.Place(packed.get());
+  if (checkpoint.tied) weights.output = weights.embedding;
+  weights.storage = packed;
+  return weights;
+}
+
 }  // namespace
 
 void RequireCompleteModel(const fs::path& model) {
@@ -191,19 +231,13 @@ void RequireCompleteModel(const fs::path& model) {
 }
 
 Weights LoadWeights(const fs::path& model, Quantization quantization, Progress& progress) {
-  Checkpoint checkpoint = OpenCheckpoint(model);
-  Weights weights;
-  Assembler assembler(checkpoint, checkpoint.may_quantize ? quantization : Quantization::kNone);
-  assembler.Take(weights);
-  RefuseUnknownTensors(model, checkpoint);
-  weights.packed_bytes = PackedBytes(assembler.jobs());
-  RefuseTooLarge(model, weights.packed_bytes);
+  return AssembleWeights(model, nullptr, quantization, progress);
+}
 
-  const auto packed = PackOrReuse(checkpoint.tensors.files(), assembler.jobs(), progress);
-  assembler.Place(packed.get());
-  if (checkpoint.tied) weights.output = weights.embedding;
-  weights.storage = packed;
-  return weights;
+Weights LoadAdaptedWeights(const fs::path& model, const fs::path& adapter,
+                           Quantization quantization, Progress& progress) {
+  LoraAdapter opened(adapter);
+  return AssembleWeights(model, &opened, quantization, progress);
 }
 
 }  // namespace caret

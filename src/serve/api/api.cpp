@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <ctime>
 
+#include "base/crypto.h"
 #include "base/error.h"
 #include "protocol/json_text.h"
+#include "protocol/json_view.h"
 #include "serve/api/failure.h"
 #include "serve/api/llama_routes.h"
 #include "serve/api/openai_replies.h"
@@ -17,6 +19,7 @@ namespace {
 
 constexpr std::string_view kHealthPath = "/health";
 constexpr std::string_view kModelPath = "/v1/models/";  // A name follows.
+constexpr std::string_view kWeightsPath = "/v1/weights";
 constexpr const char* kDefaultModel = "default";
 
 bool IsDefault(const std::string& name) { return name.empty() || name == kDefaultModel; }
@@ -54,6 +57,7 @@ const Api::Route& Api::FindRoute(const std::string& path) {
       {"POST", "/v1/completions", &Api::Generate<ReadCompletion>},
       {"POST", "/v1/chat/completions", &Api::Generate<ReadChatCompletion>},
       {"POST", "/v1/embeddings", &Api::Embed},
+      {"POST", kWeightsPath, &Api::ReplaceWeights},
       {"POST", "/infill", &Api::Generate<ReadInfill>},
       {"POST", "/tokenize", &Api::Answer<Tokenize>},
       {"POST", "/detokenize", &Api::Answer<Detokenize>},
@@ -88,7 +92,8 @@ void Api::SetBackends(std::vector<RoleBackend> backends,
 void Api::Handle(HttpExchange& exchange) {
   try {
     CheckHostAndOrigin(exchange.request(), options_.access);
-    if (exchange.request().path != kHealthPath) CheckKey(exchange.request(), options_.access);
+    const std::string& path = exchange.request().path;
+    if (path != kHealthPath && path != kWeightsPath) CheckKey(exchange.request(), options_.access);
   } catch (const HttpError& error) {
     return exchange.Send(Explain(error));
   }
@@ -126,11 +131,16 @@ void Api::Dispatch(HttpExchange& exchange, const std::string& user) {
   (this->*route.serve)(exchange, user);
 }
 
-const Backend* Api::FindBackend(const std::string& name) const {
-  for (const auto& [roles, backend] : backends_) {
+std::vector<RoleBackend> Api::Backends() const {
+  const std::lock_guard lock(backends_mutex_);
+  return backends_;
+}
+
+std::shared_ptr<const Backend> Api::FindBackend(const std::string& name) const {
+  for (const auto& [roles, backend] : Backends()) {
     if (IsDefault(name) || name == backend->model().name() || name == options_.model_alias ||
         std::ranges::count(roles, name) > 0) {
-      return backend.get();
+      return backend;
     }
   }
   return nullptr;
@@ -139,7 +149,7 @@ const Backend* Api::FindBackend(const std::string& name) const {
 // The default's own comes first.
 std::vector<std::string> Api::ModelNames() const {
   std::vector<std::string> names;
-  for (const auto& [roles, backend] : backends_) {
+  for (const auto& [roles, backend] : Backends()) {
     names.push_back(backend->model().name());
     names.insert(names.end(), roles.begin(), roles.end());
   }
@@ -160,8 +170,8 @@ void Api::CheckModelName(const std::string& name) const {
 }
 
 // A 400 and not a 501, which clients take for a passing fault and retry.
-const Backend& Api::BackendCalled(const std::string& name) const {
-  if (const Backend* const backend = FindBackend(name)) return *backend;
+std::shared_ptr<const Backend> Api::BackendCalled(const std::string& name) const {
+  if (auto backend = FindBackend(name)) return backend;
   CheckModelName(name);
   throw HttpError(400,
                   fmt::format("this route is not supported by '{}', which is an embedding model; "
@@ -175,14 +185,14 @@ EmbeddingService& Api::EmbeddingsCalled(const std::string& name) const {
   if (embeddings_) CheckModelName(name);
   throw HttpError(400,
                   fmt::format("embeddings are not supported by '{}', which generates text; {}",
-                              BackendCalled(kDefaultModel).model().name(),
+                              BackendCalled(kDefaultModel)->model().name(),
                               embeddings_ ? fmt::format("ask for '{}'", embeddings_->name())
                                           : "start the server with --embed-model"),
                   "", "model");
 }
 
 std::string Api::Describe(const std::string& name) const {
-  const Backend* const backend = FindBackend(name);
+  const auto backend = FindBackend(name);
   return ModelBody(
       name, backend != nullptr ? backend->model().context_length() : embeddings_->max_tokens(),
       loaded_at_);
@@ -194,7 +204,7 @@ void Api::Health(HttpExchange& exchange, const std::string& /*user*/) {
 
 void Api::ShowMetrics(HttpExchange& exchange, const std::string& /*user*/) {
   EngineStats all;
-  for (const RoleBackend& each : backends_) {
+  for (const RoleBackend& each : Backends()) {
     const EngineStats one = each.backend->stats();
     all = {all.running + one.running,
            all.waiting + one.waiting,
@@ -222,6 +232,25 @@ void Api::ShowModel(HttpExchange& exchange, const std::string& user) {
   exchange.Send({.body = Describe(name)});
 }
 
+void Api::ReplaceWeights(HttpExchange& exchange, const std::string& /*user*/) {
+  if (options_.admin_key.empty()) {
+    throw HttpError(403, "weights can be replaced only with --admin-key, and without --team");
+  }
+  if (!EqualInConstantTime(BearerKey(exchange.request()), options_.admin_key)) {
+    throw HttpError(401, "the admin key is wrong", "invalid_api_key");
+  }
+  if (!load_weights_) throw HttpError(400, "only a local language model's weights can be replaced");
+  const Field body = Field::Parse(exchange.ReadBody());
+  const std::lock_guard one_at_a_time(loading_mutex_);
+  std::shared_ptr<Backend> backend = LoadOrderedWeights(body, load_weights_);
+  const std::string reply = fmt::format(R"({{"version":{}}})", JsonQuoted(backend->version()));
+  {
+    const std::lock_guard lock(backends_mutex_);
+    backends_.front().backend.swap(backend);
+  }
+  exchange.Send({.body = reply});
+}
+
 void Api::Embed(HttpExchange& exchange, const std::string& /*user*/) {
   const Seat seat(jobs_, options_.most_jobs);
   const EmbeddingJob job = [&] {
@@ -244,30 +273,30 @@ void Api::Embed(HttpExchange& exchange, const std::string& /*user*/) {
 
 template <std::string (*Convert)(const Field&, const Backend&)>
 void Api::Answer(HttpExchange& exchange, const std::string& /*user*/) {
-  exchange.Send({.body = Convert(Field::Parse(exchange.ReadBody()), BackendCalled(kDefaultModel))});
+  exchange.Send(
+      {.body = Convert(Field::Parse(exchange.ReadBody()), *BackendCalled(kDefaultModel))});
 }
 
 template <Job (*Read)(const Field&, std::string_view, const Backend&)>
 void Api::Generate(HttpExchange& exchange, const std::string& user) {
   const Seat seat(jobs_, options_.most_jobs);
-  Model* model = nullptr;
+  std::shared_ptr<const Backend> backend;
   const Job job = [&] {  // The parsed body is freed before the long wait.
     std::string text = exchange.ReadBody();
     const Field body = Field::Parse(text);
     MendEditorJson(text);
     std::string name = body["model"].TextOr("");
     if (Read == ReadInfill && IsDefault(name) && FindBackend("tab") != nullptr) name = "tab";
-    const Backend& backend = BackendCalled(name);
-    model = &backend.model();
-    Job read = Read(body, text, backend);
+    backend = BackendCalled(name);
+    Job read = Read(body, text, *backend);
     for (Request& request : read.prompts) {
       if (name == "tab" && !body["priority"]) request.options.priority = Priority::kKeystroke;
     }
     return read;
   }();
   const std::unique_ptr<Model> theirs =
-      options_.usage != nullptr ? ModelOfUser(*model, user, *options_.usage) : nullptr;
-  RunJob(job, theirs ? *theirs : *model, exchange, metrics_, options_.heartbeat);
+      options_.usage != nullptr ? ModelOfUser(backend->model(), user, *options_.usage) : nullptr;
+  RunJob(job, theirs ? *theirs : backend->model(), exchange, metrics_, options_.heartbeat);
 }
 
 }  // namespace caret

@@ -11,6 +11,7 @@
 #include <atomic>
 #include <chrono>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@
 #include "serve/api/field.h"
 #include "serve/api/job.h"
 #include "serve/api/metrics.h"
+#include "serve/api/weights_route.h"
 #include "serve/http/access.h"
 
 namespace caret {
@@ -29,12 +31,13 @@ struct ApiOptions {
   std::string model_alias;  // One more name for the model, besides its own and "default".
   int most_jobs = 128;      // Running and waiting together.
   std::chrono::milliseconds heartbeat = std::chrono::seconds(15);
-  UsageLog* usage = nullptr;  // Needed for HandleFor().
+  UsageLog* usage = nullptr;   // Needed for HandleFor().
+  std::string admin_key = {};  // For /v1/weights. Empty lets nobody in.
 };
 
 struct RoleBackend {
   std::vector<std::string> roles;  // More names for it.
-  std::unique_ptr<Backend> backend;
+  std::shared_ptr<Backend> backend;
 };
 
 class Api : public HttpHandler {
@@ -47,6 +50,9 @@ class Api : public HttpHandler {
   // The same for several, of which the first is the default.
   void SetBackends(std::vector<RoleBackend> backends, std::unique_ptr<EmbeddingService> embeddings);
 
+  // Call it before those, if the default model's weights may be replaced.
+  void SetWeightsLoader(WeightsLoader load) { load_weights_ = std::move(load); }
+
   void Handle(HttpExchange& exchange) override;
   // For a request whose access has been checked. `user` is the engine's tenant.
   void HandleFor(HttpExchange& exchange, const std::string& user);
@@ -56,12 +62,14 @@ class Api : public HttpHandler {
   struct Route;
   static const Route& FindRoute(const std::string& path);
   void Dispatch(HttpExchange& exchange, const std::string& user);
-  const Backend* FindBackend(const std::string& name) const;
+  // A request keeps the weights that it began with.
+  std::vector<RoleBackend> Backends() const;
+  std::shared_ptr<const Backend> FindBackend(const std::string& name) const;
   std::vector<std::string> ModelNames() const;
   bool IsEmbeddingModel(const std::string& name) const;
   void CheckModelName(const std::string& name) const;
   // These two refuse a name that is not of their kind of model.
-  const Backend& BackendCalled(const std::string& name) const;
+  std::shared_ptr<const Backend> BackendCalled(const std::string& name) const;
   EmbeddingService& EmbeddingsCalled(const std::string& name) const;
   std::string Describe(const std::string& name) const;
 
@@ -69,6 +77,7 @@ class Api : public HttpHandler {
   void ShowMetrics(HttpExchange& exchange, const std::string& user);
   void ListModels(HttpExchange& exchange, const std::string& user);
   void ShowModel(HttpExchange& exchange, const std::string& user);
+  void ReplaceWeights(HttpExchange& exchange, const std::string& user);
   void Embed(HttpExchange& exchange, const std::string& user);
   template <std::string (*Convert)(const Field&, const Backend&)>
   void Answer(HttpExchange& exchange, const std::string& user);
@@ -76,7 +85,10 @@ class Api : public HttpHandler {
   void Generate(HttpExchange& exchange, const std::string& user);
 
   const ApiOptions options_;
-  std::vector<RoleBackend> backends_;  // These three are read only once `ready_` is set.
+  std::mutex loading_mutex_;
+  mutable std::mutex backends_mutex_;
+  std::vector<RoleBackend> backends_;  // These four are read only once `ready_` is set.
+  WeightsLoader load_weights_;
   std::unique_ptr<EmbeddingService> embeddings_;
   int64_t loaded_at_ = 0;
   std::atomic<bool> ready_ = false;

@@ -10,6 +10,8 @@
 
 namespace caret {
 
+inline constexpr const char* kFirstWeightsVersion = "caret";
+
 // Any thread may call any method.
 class Backend {
  public:
@@ -17,6 +19,10 @@ class Backend {
 
   virtual Model& model() const = 0;
   virtual EngineStats stats() const = 0;
+  // Names the weights.
+  virtual std::string version() const { return kFirstWeightsVersion; }
+  // What the model reads for this prompt. None where that is not known.
+  virtual std::vector<Token> TokensOf(const Prompt& /*prompt*/) const { return {}; }
 
   // Every id that the model may sample is below this.
   virtual int vocabulary_size() const = 0;
@@ -29,7 +35,8 @@ class Backend {
   virtual std::optional<Token> start_token() const = 0;
 };
 
-std::unique_ptr<Backend> LocalBackend(std::unique_ptr<LocalModel> model);
+std::unique_ptr<Backend> LocalBackend(std::unique_ptr<LocalModel> model,
+                                      std::string version = kFirstWeightsVersion);
 // Relays chats. Whatever needs tokens is refused.
 std::unique_ptr<Backend> RemoteBackend(std::unique_ptr<Model> model);
 

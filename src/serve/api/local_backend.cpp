@@ -5,11 +5,15 @@ namespace {
 
 class Local : public Backend {
  public:
-  explicit Local(std::unique_ptr<LocalModel> model)
-      : model_(std::move(model)), tokenizer_(model_->tokenizer()) {}
+  Local(std::unique_ptr<LocalModel> model, std::string version)
+      : model_(std::move(model)), tokenizer_(model_->tokenizer()), version_(std::move(version)) {}
 
   Model& model() const override { return *model_; }
   EngineStats stats() const override { return model_->stats(); }
+  std::string version() const override { return version_; }
+  std::vector<Token> TokensOf(const Prompt& prompt) const override {
+    return model_->TokensOf(prompt);
+  }
 
   int vocabulary_size() const override { return model_->vocabulary_size(); }
   std::vector<Token> Encode(std::string_view text) const override {
@@ -23,12 +27,13 @@ class Local : public Backend {
  private:
   std::unique_ptr<LocalModel> model_;
   const Tokenizer& tokenizer_;
+  const std::string version_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> LocalBackend(std::unique_ptr<LocalModel> model) {
-  return std::make_unique<Local>(std::move(model));
+std::unique_ptr<Backend> LocalBackend(std::unique_ptr<LocalModel> model, std::string version) {
+  return std::make_unique<Local>(std::move(model), std::move(version));
 }
 
 }  // namespace caret

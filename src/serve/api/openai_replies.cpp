@@ -69,6 +69,9 @@ class OpenAiReply : public Reply {
       const Completion& whole = choices[i];
       Json choice = Choice(i, whole.tokens, whole.logprobs, FinishReason(whole));
       choice.update(WholeText(i, whole));
+      if (options_.token_ids && backend_.vocabulary_size() > 0) {
+        choice["prompt_token_ids"] = options_.prompt_tokens[i / options_.samples];
+      }
       body["choices"].push_back(std::move(choice));
     }
     body["usage"] = UsageJson(choices, options_.samples);
@@ -112,7 +115,7 @@ class OpenAiReply : public Reply {
             {"object", object},
             {"created", created_},
             {"model", backend_.model().name()},
-            {"system_fingerprint", "caret"},
+            {"system_fingerprint", backend_.version()},
             {"choices", Json::array()}};
   }
 

@@ -20,6 +20,8 @@ struct ReplyOptions {
   // Only `echo` and `logprobs` look into the texts.
   bool echo = false;
   std::vector<std::string> prompt_texts;
+
+  std::vector<std::vector<Token>> prompt_tokens = {};  // With `token_ids`, of each prompt.
 };
 
 std::unique_ptr<Reply> CompletionReply(const Backend& backend, ReplyOptions options);

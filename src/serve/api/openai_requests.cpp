@@ -205,6 +205,7 @@ Job ReadCompletion(const Field& body, std::string_view text, const Backend& back
   for (const Field& prompt : batch) {
     job.prompts.emplace_back(request).prompt = ReadPrompt(prompt, suffix, backend);
     reply.prompt_texts.push_back(reply.echo || reply.logprobs ? TextOf(prompt, backend) : "");
+    if (reply.token_ids) reply.prompt_tokens.push_back(backend.TokensOf(job.prompts.back().prompt));
   }
   job.reply = CompletionReply(backend, std::move(reply));
   return job;
@@ -224,6 +225,7 @@ Job ReadChatCompletion(const Field& body, std::string_view text, const Backend& 
   }
 
   ReplyOptions reply = ReadReplyOptions(body, request);
+  if (reply.token_ids) reply.prompt_tokens = {backend.TokensOf(request.prompt)};
   Job job{.samples = reply.samples, .stream = body["stream"].FlagOr(false)};
   job.prompts.push_back(std::move(request));
   job.reply = ChatReply(backend, std::move(reply));
