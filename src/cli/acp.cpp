@@ -73,7 +73,7 @@ void CheckModel(const std::string& spec) {
 }
 
 AcpSettings SettingsOf(const AgentFlags& flags, const Workspace& workspace, const Model& model) {
-  return {PermissionOptionsOf(flags), WorkbenchOptionsOf(flags, workspace, model),
+  return {PermissionOptionsOf(flags), WorkbenchOptionsOf(flags, workspace, model.context_length()),
           AgentOptionsOf(flags, workspace)};
 }
 

@@ -1,8 +1,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <memory>
 
 #include "base/error.h"
@@ -13,6 +11,7 @@
 #include "cli/model_flags.h"
 #include "cli/open_workspace.h"
 #include "cli/plan_view.h"
+#include "cli/standard_input.h"
 #include "cli/terminal.h"
 #include "rewrite/change_plan.h"
 #include "workspace/text_file.h"
@@ -34,24 +33,6 @@ struct ApplyFlags {
 
 void Say(std::string_view message) { WriteToStandardError(StripControls(message) + '\n'); }
 
-std::string ReadStandardInput() {
-  if (IsTerminal(STDIN_FILENO)) Say("Paste the change, then press Ctrl-D on a line of its own.");
-  std::string input;
-  std::array<char, 65536> buffer;
-  while (input.size() <= kMaxTextFileBytes) {
-    AwaitInput(STDIN_FILENO);
-    const ssize_t bytes = read(STDIN_FILENO, buffer.data(), buffer.size());
-    if (bytes == 0) return input;
-    if (bytes > 0) {
-      input.append(buffer.data(), bytes);
-    } else if (errno != EINTR && errno != EAGAIN) {
-      throw SystemError("read", "standard input");
-    }
-  }
-  throw Error(Code::kBadInput, "the change is too large: the limit is {}",
-              FormatBytes(kMaxTextFileBytes));
-}
-
 class ApplyCommand {
  public:
   explicit ApplyCommand(const ApplyFlags& flags) : flags_(flags), workspace_(OpenWorkspace()) {
@@ -66,7 +47,7 @@ class ApplyCommand {
   }
 
   int Run() {
-    const std::string change = ReadStandardInput();
+    const std::string change = ReadStandardInput("the change");
     const ChangeOptions options = {
         .file = NamedFile(), .whole = flags_.whole, .model = [this] { return ModelAtHand(); }};
     for (int attempt = 1;; ++attempt) {

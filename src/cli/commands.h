@@ -16,6 +16,7 @@ void DeclareDocs(Command command);
 void DeclareDoctor(Command command);
 void DeclareEdit(Command command);
 void DeclareGrep(Command command);
+void DeclareGym(Command command);
 void DeclareHistory(Command command);
 void DeclareIde(Command command);
 void DeclareIndex(Command command);

@@ -42,6 +42,7 @@ void DeclareCommands(Command root, std::span<char*> words) {
       {"mcp", "Offer search, grep and apply to other agents; manage MCP servers", DeclareMcp},
       {"serve", "Run a model behind an OpenAI-compatible HTTP API, or a team's server",
        DeclareServe},
+      {"gym", "Make coding tasks from this repository, and try models on them", DeclareGym},
       {"login", "Use a team's server for models and jobs", DeclareLogin},
       {"team", "Share a repository's vectors through a team's server", DeclareTeam},
       {"keys", "Add, list and revoke the keys of a server's users", DeclareKeys},

@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 // The file is this line, the hash of the model's URL (which may be empty), q for quantized or f,
 // and the spec.
 constexpr std::string_view kVersionLine = "caret embedder 1\n";
-constexpr size_t kHashDigits = 32;
+constexpr size_t kNoteHashDigits = 32;
 constexpr size_t kMaxNoteBytes = 1 << 16;
 
 struct EmbedderNote {
@@ -41,9 +41,9 @@ std::optional<EmbedderNote> ReadNote(const fs::path& root) {
   } catch (const Error&) {
     return std::nullopt;
   }
-  const size_t spec_at = kVersionLine.size() + kHashDigits + 1;
+  const size_t spec_at = kVersionLine.size() + kNoteHashDigits + 1;
   if (!text.starts_with(kVersionLine) || text.size() < spec_at) return std::nullopt;
-  return EmbedderNote{text.substr(kVersionLine.size(), kHashDigits), text.substr(spec_at),
+  return EmbedderNote{text.substr(kVersionLine.size(), kNoteHashDigits), text.substr(spec_at),
                       text[spec_at - 1] != 'f'};
 }
 

@@ -48,10 +48,11 @@ ReviewReport Review(const ReviewFlags& flags, const Workspace& workspace,
                     const ReviewSubject& subject) {
   const auto permissions = OpenPermissions(workspace.root(), PermissionOptionsOf(flags.agent));
   const OpenedModel model = OpenAgentModel(flags.agent, "agent");
-  ReviewOptions options = {.agent = AgentOptionsOf(flags.agent, workspace),
-                           .workbench = WorkbenchOptionsOf(flags.agent, workspace, *model.model),
-                           .passes = flags.passes,
-                           .command_time = std::chrono::seconds(flags.timeout_seconds)};
+  ReviewOptions options = {
+      .agent = AgentOptionsOf(flags.agent, workspace),
+      .workbench = WorkbenchOptionsOf(flags.agent, workspace, model.model->context_length()),
+      .passes = flags.passes,
+      .command_time = std::chrono::seconds(flags.timeout_seconds)};
   if (flags.agent.no_sandbox && !flags.agent.yes) {
     options.why_untried = "with --no-sandbox, the model's commands run only if --yes is given too";
   }

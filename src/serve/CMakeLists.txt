@@ -1,7 +1,7 @@
 find_package(Boost REQUIRED)
 find_package(nlohmann_json REQUIRED)
-caret_library(serve caret_agent caret_index caret_models caret_protocol caret_rewrite caret_tab
-  Boost::boost nlohmann_json::nlohmann_json)
+caret_library(serve caret_agent caret_gym caret_index caret_models caret_protocol caret_rewrite
+  caret_tab Boost::boost nlohmann_json::nlohmann_json)
 
 set(web "${PROJECT_SOURCE_DIR}/web")
 file(GLOB web_files CONFIGURE_DEPENDS "${web}/*.html" "${web}/*.css" "${web}/*.js" "${web}/*.svg")

@@ -10,6 +10,7 @@ from agent_fixtures import agent  # noqa: F401
 from browser_fixtures import chromium  # noqa: F401
 from daemon_fixtures import daemons  # noqa: F401
 from dashboard_fixtures import bare_browser, dashboard, visit  # noqa: F401
+from gym_fixtures import shop  # noqa: F401
 from hub_fixtures import hub  # noqa: F401
 from job_fixtures import jobs, server  # noqa: F401
 from lsp_fixtures import lsp  # noqa: F401

@@ -29,6 +29,9 @@ struct Recording : HttpExchange {
     response.body += events;
   }
   bool streaming() const override { return streamed; }
+  void Converse(const MessageAnswerer& /*answer*/) override {
+    FAIL() << "the API has no WebSocket";
+  }
 
   // What lies at a JSON pointer in the reply; a stream counts as an array of its events.
   Json operator[](const char* pointer) const { return Parsed().at(Json::json_pointer(pointer)); }

@@ -139,6 +139,7 @@ class ShadowHost {
                 .check_edits = opening.check_edits,
                 .max_result_bytes = opening.max_result_bytes};
     options_.checkpoints = false;
+    max_run_bytes_ = opening.max_run_bytes;
     Begin();
     return ToBinary(kind, DescribeTools(*workbench_));
   }
@@ -192,7 +193,7 @@ class ShadowHost {
     CommandGrants grants(asker, command, {});
     const auto running = shell_->Start({.text = command,
                                         .outside = options_.no_sandbox,
-                                        .max_output_bytes = options_.max_result_bytes,
+                                        .max_output_bytes = max_run_bytes_,
                                         .network = grants.Rules(),
                                         .variables = permissions_.Standing(GrantKind::kVariable)});
     running->Await({std::chrono::seconds(seconds), stop});
@@ -224,6 +225,7 @@ class ShadowHost {
   std::unique_ptr<WritableLayer> layer_;
   std::shared_ptr<Index> index_;
   WorkbenchOptions options_;
+  size_t max_run_bytes_ = 0;
   std::optional<Workspace> workspace_;
   std::unique_ptr<Workbench> workbench_;
   std::mutex shell_mutex_;

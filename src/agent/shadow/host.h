@@ -26,6 +26,7 @@ struct ShadowOpening {
   bool no_sandbox = false;
   bool check_edits = true;
   uint64_t max_result_bytes = 0;
+  uint64_t max_run_bytes = 0;
 };
 
 // Serves the owner until that leaves, and gives the exit status.

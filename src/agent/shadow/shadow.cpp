@@ -10,6 +10,7 @@
 #include "agent/shadow/carry_over.h"
 #include "agent/shadow/host.h"
 #include "agent/shadow/relay.h"
+#include "base/environment.h"
 #include "base/os/process.h"
 #include "index/index_folder.h"
 #include "protocol/binary.h"
@@ -26,11 +27,22 @@ constexpr std::chrono::seconds kClosingPatience(10);
 
 // A `caret` that a command runs there must neither start a daemon that sees the overlay, nor add to
 // the user's history.
-std::vector<std::string> HostEnvironment(const fs::path& store) {
-  std::vector<std::string> variables = {"CARET_DAEMON=off", "CARET_SHADOW=" + store.native()};
+std::vector<std::string> HostEnvironment(const fs::path& store, std::span<const fs::path> hidden) {
+  std::string hiding = "CARET_SANDBOX_HIDE=" + GetEnv("CARET_SANDBOX_HIDE").value_or("");
+  for (const fs::path& folder : hidden) {
+    if (folder.native().find(':') != std::string::npos) {
+      throw Error(Code::kBadInput, "{} cannot be hidden, as its path has a colon", folder.native());
+    }
+    hiding += ':' + folder.native();
+  }
+  std::vector<std::string> variables = {"CARET_DAEMON=off", "CARET_SHADOW=" + store.native(),
+                                        hiding};
   for (char** each = environ; *each != nullptr; ++each) {
     const std::string_view variable = *each;
-    if (variable.starts_with("CARET_DAEMON=") || variable.starts_with("CARET_SHADOW=")) continue;
+    if (variable.starts_with("CARET_DAEMON=") || variable.starts_with("CARET_SHADOW=") ||
+        variable.starts_with("CARET_SANDBOX_HIDE=")) {
+      continue;
+    }
     // The process starts in another folder.
     constexpr std::string_view kHome = "CARET_HOME=";
     const bool is_home = variable.starts_with(kHome) && variable != kHome;
@@ -44,8 +56,8 @@ std::vector<std::string> HostEnvironment(const fs::path& store) {
 // It ends when we close our end of its socket, as dying does.
 class HostProcess {
  public:
-  HostProcess(std::vector<std::string> words, const fs::path& program, const ScratchFolder& store,
-              const ShadowLink::Answerer& answerer) {
+  HostProcess(std::vector<std::string> words, const ShadowOptions& options,
+              const ScratchFolder& store, const ShadowLink::Answerer& answerer) {
     int ends[2] = {-1, -1};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
       throw SystemError("make a socket for", "a shadow");
@@ -53,14 +65,15 @@ class HostProcess {
     socket_ = Descriptor(ends[0]);
     const Descriptor its_socket(ends[1]);
     const Descriptor nothing = OpenFile("/dev/null", O_RDWR);
-    const Descriptor binary = OpenFile(program.empty() ? kOwnExecutable : program, O_RDONLY);
+    const Descriptor binary =
+        OpenFile(options.program.empty() ? kOwnExecutable : options.program, O_RDONLY);
     std::array<int, 6> descriptors = {nothing.get(), nothing.get(), nothing.get()};
     descriptors[kShadowSocketNumber] = its_socket.get();
     descriptors[kShadowLockNumber] = store.lock().get();
     descriptors[kShadowProgramNumber] = binary.get();
     words.push_back(fmt::format("/proc/self/fd/{}", kShadowProgramNumber));
     words.emplace_back(kShadowHostArgument);
-    StartDetached(std::move(words), HostEnvironment(store.path()), descriptors);
+    StartDetached(std::move(words), HostEnvironment(store.path(), options.hidden), descriptors);
     link_.emplace(socket_.get(), answerer);
     listening_ = std::async(std::launch::async, [this] { link_->Listen(); });
   }
@@ -145,17 +158,19 @@ class HostedShadow : public Shadow {
   }
 
   void Open(const ShadowOptions& options, std::vector<std::string> prefix, ShadowKind choice) {
-    host_.emplace(std::move(prefix), options.program, store_,
+    host_.emplace(std::move(prefix), options, store_,
                   std::bind_front(AnswerAsOwner, std::ref(permissions_)));
     const WorkbenchOptions& workbench = options.workbench;
-    const ShadowOpening opening{.root = workspace_.root(),
-                                .store = store_.path(),
-                                .index_folder = fs::absolute(IndexFolderFor(workspace_.root())),
-                                .first_choice = choice,
-                                .embedder = workbench.embedder,
-                                .no_sandbox = workbench.no_sandbox,
-                                .check_edits = workbench.check_edits,
-                                .max_result_bytes = workbench.max_result_bytes};
+    const ShadowOpening opening{
+        .root = workspace_.root(),
+        .store = store_.path(),
+        .index_folder = fs::absolute(IndexFolderFor(workspace_.root())),
+        .first_choice = choice,
+        .embedder = workbench.embedder,
+        .no_sandbox = workbench.no_sandbox,
+        .check_edits = workbench.check_edits,
+        .max_result_bytes = workbench.max_result_bytes,
+        .max_run_bytes = options.max_run_bytes.value_or(workbench.max_result_bytes)};
     auto [kind, tools] = AllFromBinary<ShadowKind, std::vector<ShadowTool>>(
         Ask(ShadowVerb::kOpen, ToBinary(opening)));
     kind_ = kind;

@@ -33,7 +33,10 @@ enum class ShadowKind : uint8_t {
 struct ShadowOptions {
   WorkbenchOptions workbench;  // Its `open_index` is not used: a shadow has an index of its own.
   ShadowKind first_choice = ShadowKind::kOverlay;
-  std::filesystem::path program = {};  // Caret's binary. Empty if that is this process.
+  std::filesystem::path program = {};              // Caret's binary. Empty if that is this process.
+  std::vector<std::filesystem::path> hidden = {};  // Folders that sandboxed commands cannot see.
+  std::optional<size_t> max_run_bytes =
+      {};  // Of Run()'s output. By default, as of a tool's result.
 };
 
 struct ShadowChanges {

@@ -115,12 +115,12 @@ AgentDriver::AgentDriver(DriverFlags flags, const Workspace& workspace, OpenedMo
   permissions_ = std::make_unique<ToldPermissions>(workspace_.root(), std::move(options), view_);
   if (!flags_.no_mcp) {
     const ConsoleWork work(console_);
-    mcp_ = OpenMcpServers(
-        {.root = workspace_.root(),
-         .max_result_bytes =
-             WorkbenchOptionsOf(flags_.agent, workspace_, *model_.model).max_result_bytes,
-         .on_notice = [this](std::string_view text) { view_.OnNotice(text); }},
-        *permissions_, work.stop());
+    mcp_ = OpenMcpServers({.root = workspace_.root(),
+                           .max_result_bytes = WorkbenchOptionsOf(flags_.agent, workspace_,
+                                                                  model_.model->context_length())
+                                                   .max_result_bytes,
+                           .on_notice = [this](std::string_view text) { view_.OnNotice(text); }},
+                          *permissions_, work.stop());
     if (work.stop().stop_requested()) throw Error(Code::kInterrupted, "interrupted");
   }
   if (flags_.best_of == 0) OpenSession(resume);
@@ -223,7 +223,8 @@ std::string AgentDriver::ResumeCommand(const std::string& conversation) const {
 }
 
 void AgentDriver::OpenSession(const std::string& resume) {
-  const WorkbenchOptions bench = WorkbenchOptionsOf(flags_.agent, workspace_, *model_.model);
+  const WorkbenchOptions bench =
+      WorkbenchOptionsOf(flags_.agent, workspace_, model_.model->context_length());
   std::unique_ptr<Shadow> shadow = flags_.shadow ? OpenShadow({bench}, *permissions_) : nullptr;
   Shadow* const new_shadow = shadow.get();
   std::unique_ptr<Workbench> workbench =
@@ -352,13 +353,13 @@ TaskReport AgentDriver::TryMany(const AgentTask& task, const std::stop_token& st
   view_.OnRunStart(Status(task.mode));
   std::deque<AttemptNotes> notes;
   for (int number = 1; number <= flags_.best_of; ++number) notes.emplace_back(number, view_);
-  const BestOfResult result =
-      RunBestOf({.attempts = flags_.best_of,
-                 .agent = SessionOptions(),
-                 .shadow = {WorkbenchOptionsOf(flags_.agent, workspace_, *model_.model)},
-                 .test_command = flags_.test_command,
-                 .observer_of = [&](int number) -> AgentObserver& { return notes.at(number - 1); }},
-                task, model_.ForRun(), *permissions_, stop);
+  const BestOfResult result = RunBestOf(
+      {.attempts = flags_.best_of,
+       .agent = SessionOptions(),
+       .shadow = {WorkbenchOptionsOf(flags_.agent, workspace_, model_.model->context_length())},
+       .test_command = flags_.test_command,
+       .observer_of = [&](int number) -> AgentObserver& { return notes.at(number - 1); }},
+      task, model_.ForRun(), *permissions_, stop);
   view_.OnNotice(result.test_command.empty()
                      ? "No tests were found to rank the attempts by; --test names a command."
                      : "Best first, as tested by: " + result.test_command);

@@ -78,7 +78,7 @@ PermissionOptions PermissionOptionsOf(const AgentFlags& flags) {
 }
 
 WorkbenchOptions WorkbenchOptionsOf(const AgentFlags& flags, const Workspace& workspace,
-                                    const Model& model) {
+                                    int context_tokens) {
   WorkbenchOptions options;
   options.folder = workspace.folder();
   options.open_index = [root = workspace.root()] { return OpenIndex(root); };
@@ -88,7 +88,7 @@ WorkbenchOptions WorkbenchOptionsOf(const AgentFlags& flags, const Workspace& wo
   options.check_edits = ConfiguredAgentSettings().check_edits;
   // At three or four bytes to a token, one result takes about a fifth of a small context.
   options.max_result_bytes =
-      std::clamp<size_t>(size_t{3} * model.context_length() / 4, 1500, options.max_result_bytes);
+      std::clamp<size_t>(size_t{3} * context_tokens / 4, 1500, options.max_result_bytes);
   return options;
 }
 

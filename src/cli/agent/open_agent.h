@@ -2,8 +2,8 @@
 //
 //   const OpenedModel model = OpenAgentModel(flags, "agent");
 //   const auto permissions = OpenPermissions(workspace.root(), PermissionOptionsOf(flags));
-//   const auto workbench =
-//       OpenWorkbench(WorkbenchOptionsOf(flags, workspace, *model.model), *permissions);
+//   const auto workbench = OpenWorkbench(
+//       WorkbenchOptionsOf(flags, workspace, model.model->context_length()), *permissions);
 //   AgentSession session(AgentOptionsOf(flags, workspace), *workbench, observer);
 //   session.Run({task}, model.ForRun(), InterruptToken());
 //
@@ -51,9 +51,9 @@ OpenedModel OpenAgentModel(const AgentFlags& flags, std::string_view role);
 // The caller adds the approver, if anybody can be asked.
 PermissionOptions PermissionOptionsOf(const AgentFlags& flags);
 
-// The results of tools are sized for the context of `model`.
+// The results of tools are sized for the model's context.
 WorkbenchOptions WorkbenchOptionsOf(const AgentFlags& flags, const Workspace& workspace,
-                                    const Model& model);
+                                    int context_tokens);
 
 // For a new conversation, with no extra tools.
 AgentOptions AgentOptionsOf(const AgentFlags& flags, const Workspace& workspace);

@@ -89,7 +89,7 @@ std::vector<std::string> WordsOfAgentFlags(const AgentFlags& flags) {
 
 JobKit JobKitFor(const AgentFlags& flags, const Workspace& worktree, const Model& model) {
   return {.agent = AgentOptionsOf(flags, worktree),
-          .workbench = WorkbenchOptionsOf(flags, worktree, model),
+          .workbench = WorkbenchOptionsOf(flags, worktree, model.context_length()),
           .permissions = PermissionOptionsOf(flags)};
 }
 

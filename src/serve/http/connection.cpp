@@ -11,6 +11,7 @@
 #include "base/ascii.h"
 #include "base/percent.h"
 #include "base/units.h"
+#include "serve/http/websocket.h"
 
 namespace caret {
 namespace {
@@ -111,6 +112,11 @@ class Exchange : public HttpExchange {
       bytes += fmt::format("{:x}\r\n{}\r\n", events.size(), events);
     }
     Write(bytes);
+  }
+
+  void Converse(const MessageAnswerer& answer) override {
+    keep_alive_ = false;
+    ServeWebSocket(socket_, std::exchange(unread_, {}), request_, limits_, answer);
   }
 
   void Refuse(const HttpResponse& response) {

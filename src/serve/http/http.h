@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <stdexcept>
 #include <stop_token>
@@ -48,7 +49,10 @@ struct HttpError : std::runtime_error {
   std::string field;  // The part of the body that is at fault. May be empty.
 };
 
-// Answer with one Send(), or with any number of Stream() calls. One thread at a time.
+// Gives the reply to a WebSocket's message, or nothing. It must not throw.
+using MessageAnswerer = std::function<std::string(const std::string& message)>;
+
+// Answer with one Send() or Converse(), or any number of Stream() calls. One thread at a time.
 // A write that fails sets stop_token(), and does not throw.
 class HttpExchange {
  public:
@@ -65,6 +69,9 @@ class HttpExchange {
   virtual void Stream(std::string_view events) = 0;
   // Whether Stream() has been called.
   virtual bool streaming() const = 0;
+  // Makes the connection a WebSocket, and returns when that has ended. Messages are answered in
+  // turn, and pings at once. A request that is no handshake gets a 400. Not over TLS.
+  virtual void Converse(const MessageAnswerer& answer) = 0;
 };
 
 // Called from many threads at once.
@@ -83,6 +90,8 @@ struct HttpLimits {
   size_t body_bytes = 16'000'000;
   // How long a connection may stay open between requests.
   std::chrono::milliseconds idle = std::chrono::seconds(120);
+  // How long a WebSocket may be silent.
+  std::chrono::milliseconds websocket_idle = std::chrono::hours(1);
   // How long a client may take to send its headers, or to accept one write. A body gets this long
   // too, and a second more for each `body_bytes_a_second` that arrive.
   std::chrono::milliseconds patience = std::chrono::seconds(30);

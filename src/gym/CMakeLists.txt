@@ -1,0 +1,1 @@
+caret_library(gym caret_agent)
