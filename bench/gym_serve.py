@@ -51,8 +51,8 @@ def time_resets(url: str, task: str) -> None:
             times.append(1000 * (time.perf_counter() - start))
             ask(socket, "step", tool_calls=[write])
     print(
-        f"reset: {statistics.median(times[1:]):.1f} ms at the median, {max(times[1:]):.1f} at most; "
-        f"{times[0]:.0f} for the first"
+        f"reset: {statistics.median(times[1:]):.1f} ms at the median, "
+        f"{max(times[1:]):.1f} at most; {times[0]:.0f} for the first"
     )
 
 

@@ -11,6 +11,7 @@
 #include "cli/one_line.h"
 #include "cli/open_workspace.h"
 #include "cli/standard_input.h"
+#include "edit/lines.h"
 #include "gym/make.h"
 
 namespace caret {

@@ -10,6 +10,7 @@
 namespace caret {
 namespace {
 
+constexpr int kMaxSearchAnswerTokens = 200;
 constexpr const char* kSearchTool = "codebase_search";
 constexpr const char* kSearchInstructions =
     "You find code in a repository. Search, then answer with the path of one file.";
@@ -85,6 +86,10 @@ EpisodeResult RunEpisode(Arena& arena, const GymTask& task, const EpisodeOptions
   agent.keep_trajectory = false;
   agent.only_tools = ToolsOfEpisode(arena.shadow(), task, options);
   if (is_search) agent.instructions = kSearchInstructions;
+  // A small model may ramble to the end of its context. A remote one may think unseen.
+  if (is_search && model.model->is_local() && !agent.thinking && !agent.max_answer_tokens) {
+    agent.max_answer_tokens = kMaxSearchAnswerTokens;
+  }
 
   arena.Lay(task);
   HabitWatcher watcher;
