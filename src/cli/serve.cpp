@@ -2,19 +2,17 @@
 
 #include <algorithm>
 #include <array>
-#include <condition_variable>
 #include <cstdio>
-#include <mutex>
 #include <sstream>
 
 #include "base/ascii.h"
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/http_client.h"
-#include "base/interrupt.h"
 #include "cli/commands.h"
 #include "cli/model_flags.h"
 #include "cli/serve_team.h"
+#include "cli/serving.h"
 #include "cli/terminal.h"
 #include "cli/terminal_progress.h"
 #include "models/embedder_choice.h"
@@ -116,12 +114,6 @@ std::unique_ptr<HttpHandler> OpenTeamIndex(const ServeFlags& flags, const Access
   WriteToStandardError(StripControls(
       fmt::format("The team index is in {}. 'caret keys add' lets a member in.\n", folder)));
   return team;
-}
-
-void WaitForInterrupt() {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait(lock, InterruptToken(), [] { return false; });
 }
 
 std::unique_ptr<Backend> BackendFor(std::unique_ptr<Model> model) {

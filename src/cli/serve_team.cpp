@@ -1,13 +1,12 @@
 #include "cli/serve_team.h"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <future>
 
 #include "agent/jobs/lock.h"
 #include "base/interrupt.h"
 #include "cli/jobs/own_jobs.h"
+#include "cli/serving.h"
 #include "cli/terminal.h"
 #include "models/model_choice.h"
 #include "models/price_list.h"
@@ -101,18 +100,10 @@ std::optional<JobCaller> CallerNamed(AccessKeys& keys, const std::string& name) 
   return caller;
 }
 
-// Each job holds a dozen, and the usual soft limit is 1,024.
-void AllowManyDescriptors() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 16'384));
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 }  // namespace
 
 void ServeTeam(const Listener& listener, const TeamServerOptions& options) {
-  AllowManyDescriptors();
+  AllowDescriptors(16'384);  // Each job holds a dozen.
   LiveJobSettings live;
   const auto settings = [&] { return live.Get(); };
   AccessKeys keys(options.folder);

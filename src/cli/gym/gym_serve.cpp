@@ -1,11 +1,9 @@
-#include <sys/resource.h>
-
-#include "agent/jobs/lock.h"
 #include "base/environment.h"
-#include "base/interrupt.h"
+#include "base/error.h"
 #include "cli/agent/open_agent.h"
 #include "cli/gym/gym_flags.h"
 #include "cli/open_workspace.h"
+#include "cli/serving.h"
 #include "serve/gym/openenv.h"
 #include "serve/http/server.h"
 
@@ -20,14 +18,6 @@ struct GymServeFlags {
   bool json = false;
 };
 
-// Each environment takes several, and many systems start with room for a thousand.
-void AllowAllDescriptors() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = std::max<rlim_t>(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 8192));
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 int ServeGym(const GymServeFlags& flags) {
   const Workspace workspace = OpenWorkspace();
   Gym gym(workspace.root());
@@ -41,7 +31,7 @@ int ServeGym(const GymServeFlags& flags) {
   if (service.train.empty() && service.held_out.empty()) {
     throw Error(Code::kBadInput, "there are no tasks to serve; run 'caret gym make' first");
   }
-  AllowAllDescriptors();
+  AllowDescriptors(8192);  // Each environment takes several.
   OpenEnvRoutes routes(
       service, {flags.api_key.empty() ? GetEnv("CARET_API_KEY").value_or("") : flags.api_key});
   const Listener listener("127.0.0.1", flags.port);
@@ -50,8 +40,7 @@ int ServeGym(const GymServeFlags& flags) {
                                    : listener.url() + '\n');
   WriteToStandardError(fmt::format("Serving {} training and {} held-out tasks, until Ctrl-C.\n",
                                    service.train.size(), service.held_out.size()));
-  while (PauseFor(std::chrono::hours(1), InterruptToken())) {
-  }
+  WaitForInterrupt();
   return kExitDone;
 }
 
