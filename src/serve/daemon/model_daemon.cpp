@@ -44,10 +44,15 @@ class Models : public DaemonService {
     std::tie(asked.prompt, asked.draft, asked.options) =
         AllFromBinary<Prompt, decltype(asked.draft), GenerationOptions>(question);
     bool first = true;
+    bool is_cut = false;
+    // A cancelled answer ends with what was held back, such as half a character. The attempt that
+    // goes on with it would spell that otherwise.
     const auto send = [&](const Delta& delta) {
-      caller.SendPiece(ToBinary(std::exchange(first, false), delta));
+      is_cut = caller.stop().stop_requested();
+      if (!is_cut) caller.SendPiece(ToBinary(std::exchange(first, false), delta));
     };
-    const Completion completion = model->Generate(asked, send, caller.stop());
+    Completion completion = model->Generate(asked, send, caller.stop());
+    if (is_cut) completion.finish = Finish::kCancelled;
     usage_.Record("", completion.usage);
     return ToBinary(completion);
   }

@@ -57,8 +57,9 @@ void ResumedAnswer::Add(Delta delta) {
 }
 
 Completion ResumedAnswer::Ended(Completion last) const {
-  if (last.finish != Finish::kCancelled || last.tokens.size() >= said_.tokens.size()) return last;
+  if (last.finish != Finish::kCancelled) return last;
   Completion completion = said_;
+  if (last.usage.prompt_tokens > 0) completion.usage = last.usage;
   completion.finish = Finish::kCancelled;
   if (!thought_.empty()) completion.reasoning = {{thought_}};
   completion.usage.completion_tokens = static_cast<int>(said_.tokens.size());

@@ -23,8 +23,8 @@ class ResumedAnswer {
   // If the model's files have changed and so has the answer, calls `on_restart`, or throws kIo.
   void Add(Delta delta);
 
-  // `last` is how the last attempt ended. If that was cancelled before it had caught up, the result
-  // still has all that the caller has had.
+  // `last` is how the last attempt ended. If that was cancelled, the result is just what the caller
+  // has had.
   Completion Ended(Completion last) const;
 
  private:

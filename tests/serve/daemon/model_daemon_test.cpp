@@ -101,6 +101,22 @@ TEST_F(ModelDaemonTest, AnAnswerGoesOnWhenItsDaemonEnds) {
   EXPECT_EQ(streamed, completion.text);
 }
 
+TEST_F(ModelDaemonTest, AnAnswerGoesOnFromTheMiddleOfACharacter) {
+  std::string faces;
+  for (int i = 0; i < 200; ++i) faces += "😀";
+  sampled.max_tokens.reset();
+  sampled.form.choices = {{"", R"({"const": ")" + faces + R"("})", ""}};
+  sampled.ignore_eos = false;
+  sampled.speculate = false;
+  std::string streamed;
+  const auto take = [&](const Delta& delta) {
+    streamed += delta.text;
+    if (!streamed.empty()) daemon.Signal();
+  };
+  Open()->Generate({"a", "", sampled}, take, {});
+  EXPECT_EQ(streamed, InProcess({"a", "", sampled}).text);
+}
+
 class ModelPoolTest : public DaemonFixture {
  protected:
   ModelOrder Copy(const std::string& name) {
