@@ -24,6 +24,20 @@ def rounding():
     return replace("sum(prices)", "round(sum(prices), 2)")
 
 
+def test_a_write_that_the_watcher_missed_reaches_the_buffer(vscode, provider):
+    window = vscode({"cart.py": CART}, models=["agent"])
+    window.set("files.watcherExclude", {"**/*.py": True})
+    provider.script(turn(rounding()), "Totals are rounded.")
+    window.open("cart.py")
+    panel = Panel(window).open()
+    panel.say("Round the total")
+    panel.answer("return round(sum(prices), 2)")
+    panel.expect_end("Totals are rounded.")
+    assert window.text("cart.py") == CART
+    window.set("files.watcherExclude", {})
+    window.expect_text("cart.py", ROUNDED)
+
+
 def test_a_command_is_approved_and_a_checkpoint_restored(vscode, provider):
     window = vscode({"cart.py": CART}, models=["agent"])
     made, panel = window.root / "made.txt", Panel(window)

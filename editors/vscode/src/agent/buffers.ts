@@ -2,8 +2,9 @@
 //
 // A buffer is saved just before its file is written, so VS Code reloads it, as one step for undo.
 // A key pressed between the two would stop that reload and lead to a conflict at the next save. So
-// a buffer that has missed a write is given it as an edit.
-import { readFile, stat, utimes } from "node:fs/promises";
+// a buffer that has missed a write is given it as an edit. And as the watcher misses what happens
+// while it starts, a file whose buffer is not reloaded is stirred until it is.
+import { chmod, readFile, stat, utimes } from "node:fs/promises";
 
 import * as vscode from "vscode";
 
@@ -15,10 +16,15 @@ export type Merged =
   | { status: "merged"; edits: { start: number; end: number; text: string }[] };
 type Merge = (texts: { path: string; base: string; buffer: string }) => Promise<Merged>;
 
+const STIR_MS = 1000;
+const MOST_STIRS = 60;
+
 /** The file, as its buffer last knew it. */
 interface Known {
   readonly base: string;
   readonly modified: Date;
+  stirs?: number;
+  stirring?: NodeJS.Timeout;
 }
 
 const timeOf = async (document: vscode.TextDocument): Promise<Date> =>
@@ -97,6 +103,7 @@ export class Buffers implements vscode.Disposable {
 
   dispose(): void {
     vscode.Disposable.from(...this.listeners).dispose();
+    this.known.clear();
   }
 
   private inTurn(work: () => Promise<void>): void {
@@ -112,6 +119,17 @@ export class Buffers implements vscode.Disposable {
     if (!this.known.has(document)) return;
     const [buffer, version] = [document.getText(), document.version];
     this.inTurn(() => this.catchUp(document, buffer, version));
+  }
+
+  /** Setting the mode that a file has changes nothing, but the watcher hears of it. */
+  private stirLater(document: vscode.TextDocument, known: Known): void {
+    clearTimeout(known.stirring);
+    known.stirring = setTimeout(() => {
+      known.stirs = (known.stirs ?? 0) + 1;
+      if (this.known.get(document) !== known || known.stirs > MOST_STIRS) return;
+      this.inTurn(async () => chmod(document.fileName, (await stat(document.fileName)).mode));
+      this.check(document);
+    }, STIR_MS);
   }
 
   private async catchUp(
@@ -131,6 +149,7 @@ export class Buffers implements vscode.Disposable {
       this.known.set(document, { base: buffer, modified });
       return;
     }
+    if (this.phase !== "commanding" && !document.isDirty) this.stirLater(document, known);
     // A command may be halfway through the file. In the other cases an event is still to come.
     if (this.phase === "commanding" || !document.isDirty || document.version !== version) return;
     if (merged.status === "merged" && merged.edits.length > 0) {
