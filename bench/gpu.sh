@@ -50,7 +50,7 @@ else
   echo "== the tests of MXFP8 were not run: python3 needs pytest, numpy and ml_dtypes"
 fi
 if has_modules "torch; assert torch.cuda.is_available()"; then
-  run "training" python3 bench/mxfp8_layer.py --device cuda --library "$kit/lib/libcaret_kernels.so"
+  run "training" env PYTHONPATH=trainer python3 bench/mxfp8_layer.py --device cuda --library "$kit/lib/libcaret_kernels.so"
 else
   echo "== training was not timed: python3 needs torch, built for CUDA"
 fi

@@ -2,12 +2,11 @@
 """A step of training a layer of experts through libcaret_kernels, beside PyTorch in bfloat16.
 
 Prints the time of each, and the error of the output and of each gradient against PyTorch's autograd
-in float32. The weights are random. Needs: pip install torch
+in float32. The weights are random. It runs in the environment of scripts/trainer.sh.
 """
 
 import argparse
 import contextlib
-import ctypes
 import statistics
 import sys
 import time
@@ -17,52 +16,14 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import torch
+from caret_train.models.mxfp8 import GroupedProduct
+from torch import Tensor
 
-Tensor: TypeAlias = Any
 Product: TypeAlias = Callable[[Tensor, Tensor, Tensor], Tensor]
 
 LIBRARY = Path(__file__).resolve().parent.parent / "build/lib/libcaret_kernels.so"
 # Three products in a row, each of operands that are rounded to three bits of fraction.
 MOST_ERROR = 0.1
-
-
-class Layer(ctypes.Structure):
-    _fields_ = [
-        *((name, ctypes.c_int32) for name in ["version", "type", "device", "threads"]),
-        ("stream", ctypes.c_void_p),
-        *((name, ctypes.c_int32) for name in ["tokens", "experts", "inputs", "outputs"]),
-        ("offsets", ctypes.c_void_p),
-    ]
-
-
-def mxfp8_product(library: ctypes.CDLL) -> Product:
-    library.caret_kernels_error.restype = ctypes.c_char_p
-
-    def call(name: str, layer: Layer, a: Tensor, b: Tensor, shape: tuple[int, ...]) -> Tensor:
-        out = a.new_empty(shape)
-        layer.stream = torch.cuda.current_stream().cuda_stream if a.is_cuda else None
-        pointers = [ctypes.c_void_p(tensor.data_ptr()) for tensor in (a, b, out)]
-        if getattr(library, f"caret_mxfp8_{name}")(ctypes.byref(layer), *pointers) != 0:
-            raise RuntimeError(library.caret_kernels_error().decode())
-        return out
-
-    class Grouped(torch.autograd.Function):  # type: ignore[misc]
-        @staticmethod
-        def forward(context: Any, x: Tensor, w: Tensor, offsets: Tensor) -> Tensor:
-            context.save_for_backward(x, w, offsets)
-            sizes = (len(x), w.shape[0], w.shape[2], w.shape[1])
-            is_brain_float = x.dtype == torch.bfloat16
-            context.layer = Layer(1, is_brain_float, x.is_cuda, 0, None, *sizes, offsets.data_ptr())
-            return call("forward", context.layer, x, w, (len(x), w.shape[1]))
-
-        @staticmethod
-        def backward(context: Any, dy: Tensor) -> tuple[Tensor, Tensor, None]:
-            (x, w, _), dy = context.saved_tensors, dy.contiguous()
-            dx = call("input_gradient", context.layer, dy, w, x.shape)
-            return dx, call("weight_gradient", context.layer, dy, x, w.shape), None
-
-    product: Product = Grouped.apply
-    return product
 
 
 def pytorch_product(x: Tensor, w: Tensor, offsets: Tensor) -> Tensor:
@@ -107,7 +68,7 @@ def main() -> int:
 
     # A CPU without instructions for bfloat16 is far quicker in float32.
     rival = torch.bfloat16 if arguments.device == "cuda" else torch.float32
-    ours = mxfp8_product(ctypes.CDLL(arguments.library))
+    ours = GroupedProduct(arguments.library)
     theirs = (f"{rival}, an expert at a time", pytorch_product)
     if arguments.device == "cuda":
         with contextlib.suppress(AttributeError, RuntimeError):  # Not every release has it.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: scripts/conda.sh NAME=VERSION
+# usage: scripts/conda.sh NAME=VERSION [WITH=VERSION...]
 # Installs that program from conda-forge under build/, unless it is there, and prints its bin folder.
 # It is for programs that Debian 12 lacks or has too old, and needs no conda.
 set -euo pipefail
@@ -15,7 +15,7 @@ flock 9
 if [[ ! -f $prefix/installed || $(<"$prefix/installed") != "$prefix" ]]; then
   echo "Installing $1 from conda-forge" >&2
   rm -rf "$prefix"
-  "$("$root/scripts/venv.sh" conda)/python" "$root/scripts/conda_install.py" "$1" "$prefix" >&2
+  "$("$root/scripts/venv.sh" conda)/python" "$root/scripts/conda_install.py" "$prefix" "$@" >&2
   echo "$prefix" >"$prefix/installed"
 fi
 echo "$prefix/bin"

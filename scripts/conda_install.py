@@ -1,4 +1,4 @@
-"""Installs one package of conda-forge, with what it depends on. conda.sh runs it."""
+"""Installs packages of conda-forge, with what they depend on. conda.sh runs it."""
 
 import asyncio
 import sys
@@ -8,10 +8,10 @@ from pathlib import Path
 import rattler
 
 
-async def install(spec: str, prefix: Path, cache: Path) -> None:
+async def install(specs: list[str], prefix: Path, cache: Path) -> None:
     records = await rattler.solve(
         ["conda-forge"],
-        [spec],
+        specs,
         gateway=rattler.Gateway(cache_dir=cache / "index"),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
@@ -20,4 +20,4 @@ async def install(spec: str, prefix: Path, cache: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as cache:
-        asyncio.run(install(sys.argv[1], Path(sys.argv[2]), Path(cache)))
+        asyncio.run(install(sys.argv[2:], Path(sys.argv[1]), Path(cache)))

@@ -18,7 +18,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/caret-lint
 pins=$(sha256sum <scripts/requirements/lint.txt)
 PATH=$(scripts/venv.sh lint "$cache/tools-${pins:0:12}"):$PATH
 
-cpp=() python=() typed=() shell=() lua=() extension=() web=()
+cpp=() python=() typed=() trainer=() shell=() lua=() extension=() web=()
 files=$(git -c core.quotePath=false ls-files --cached --others --exclude-standard -- "${paths[@]}")
 while IFS= read -r file; do
   [[ -f $file ]] || continue
@@ -27,9 +27,10 @@ while IFS= read -r file; do
     web/*) web+=("$file") ;;
     *.cpp | *.h | *.cu) cpp+=("$file") ;;
     tests/*.py) python+=("$file") ;;
+    trainer/*.py | bench/train_*.py | bench/mxfp8_layer.py) python+=("$file") trainer+=("$file") ;;
     *.py) python+=("$file") typed+=("$file") ;;
     *.lua) lua+=("$file") ;;
-    *.sh | caret | .ci/run) shell+=("$file") ;;
+    *.sh | caret | caret-train | .ci/run) shell+=("$file") ;;
   esac
 done <<<"$files"
 if ((${#lua[@]})); then PATH=$(scripts/conda.sh stylua=2.5.2):$PATH; fi
@@ -54,6 +55,10 @@ else
   run ruff format --quiet --diff -- "${python[@]}"
   run ruff check --quiet -- "${python[@]}"
   run mypy -- "${typed[@]}"
+  if ((${#trainer[@]})); then # Against PyTorch's own types.
+    MYPYPATH=trainer run mypy --python-executable "$(scripts/trainer.sh)/python" \
+      --cache-dir "$cache/mypy-trainer" -- "${trainer[@]}"
+  fi
   run shellcheck --external-sources -- "${shell[@]}"
   run stylua --check -- "${lua[@]}"
   run luacheck --quiet --config editors/nvim/.luacheckrc -- "${lua[@]}"

@@ -85,6 +85,7 @@ def main() -> int:
     os.environ["CARET_BINARY"] = str(binaries / "caret")
     targets = [f"{suite}_test" for suite in suites if suite in cpp]
     targets += ["caret", "gpu_bench"] if "e2e" in suites else []
+    targets += ["caret", "kernels_library"] if "trainer" in suites else []
     if {"kernels", "engine", "serve", "e2e"} & set(suites):
         subprocess.check_call([ROOT / "scripts/venv.sh", "cuda"], stdout=subprocess.DEVNULL)
         targets += ["cuda_emulator"]
@@ -97,7 +98,8 @@ def main() -> int:
         if suite in cpp:
             results[suite] += run_suite([binaries / f"{suite}_test"])
         if suite in python:
-            tools = subprocess.check_output([ROOT / "scripts/venv.sh", "test"], text=True)
+            setup = ["scripts/trainer.sh"] if suite == "trainer" else ["scripts/venv.sh", "test"]
+            tools = subprocess.check_output(setup, cwd=ROOT, text=True)
             pytest = [f"{tools.strip()}/python", "-m", "pytest", "-q", f"tests/{suite}"]
             if suite == "e2e":  # Much of it is waiting.
                 pytest += [f"-n{min(len(os.sched_getaffinity(0)), 4)}", "--dist=loadgroup"]

@@ -16,7 +16,7 @@ flock 9
 wanted=$(echo "$venv" && python3 --version && cat "$requirements")
 if [[ ! -f $venv/installed || $(<"$venv/installed") != "$wanted" ]]; then
   echo "Installing the Python packages of ${requirements#"$root"/}" >&2
-  python3 -m venv --clear "$venv" >&2
+  python3 -m venv --clear ${VENV_FLAG:+"$VENV_FLAG"} "$venv" >&2
   "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile \
     --requirement "$requirements" >&2
   echo "$wanted" >"$venv/installed"

@@ -1,6 +1,6 @@
 // The server's routes. Only this file sends requests, and only to the page's own origin.
 
-/** @import { Diff, Job, JobList, Log, Me, Sandboxes, Usage } from "./types.js" */
+/** @import { Diff, Job, JobList, Log, Me, Sandboxes, Training, Usage } from "./types.js" */
 
 const READ_PATIENCE_MS = 30_000;
 
@@ -154,6 +154,14 @@ export class Api {
    */
   usage(hours, signal) {
     return /** @type {Promise<Usage>} */ (this.#get("usage", { hours }, signal));
+  }
+
+  /**
+   * @param {string} run Empty for the newest.
+   * @param {AbortSignal} signal
+   */
+  training(run, signal) {
+    return /** @type {Promise<Training>} */ (this.#get("training", { run }, signal));
   }
 
   /** @param {object} body */

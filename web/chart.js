@@ -1,30 +1,22 @@
-// One measure over time. The SVG is stretched to fit, and its labels are HTML, which is not.
+// One measure over time, or over steps. The SVG is stretched to fit, and its labels are HTML, which is not.
 
 import { h } from "./dom.js";
-import { clock, day, moment } from "./format.js";
 
 /**
  * @typedef {object} Chart
  * @property {string} name
- * @property {{timeMs: number, value: number}[]} samples Oldest first. A missing step is a gap.
- * @property {{fromMs: number, toMs: number, stepMs: number}} span
+ * @property {{at: number, value: number}[]} samples Oldest first. A missing step is a gap.
+ * @property {{from: number, to: number, step: number}} span
+ * @property {{at: number, label: string}[]} ticks
+ * @property {(at: number) => string} spell
+ * @property {[number, number]} [range] Of the values. By default, from 0 to a round number.
  * @property {"line" | "share" | "bars"} shape A share's axis ends at 1.
  * @property {(value: number) => string} format
- * @property {number | null} pointedMs
- * @property {(timeMs: number | null) => void} point
+ * @property {number | null} pointedAt
+ * @property {(at: number | null) => void} point
  */
 
 const SIZE = 1000;
-const HOUR_MS = 3_600_000;
-/** @type {[number, number][]} Hours between labels, for spans of up to so many hours. */
-const TICKS = [
-  [2, 0.25],
-  [8, 2],
-  [30, 6],
-  [200, 48],
-  [800, 168],
-  [Infinity, 504],
-];
 
 /**
  * The first round number at or above `value` whose half is round too.
@@ -36,41 +28,19 @@ function ceiling(value) {
 }
 
 /**
- * Round local times, clear of both ends.
- * @param {Chart["span"]} span
- */
-function ticks({ fromMs, toMs }) {
-  const [, hours = 1] = TICKS.find(([most]) => toMs - fromMs <= most * HOUR_MS) ?? [];
-  const marginMs = (toMs - fromMs) / 14;
-  const date = new Date(fromMs);
-  const found = [];
-  for (
-    date.setHours(0, 0, 0, 0);
-    date.getTime() < toMs - marginMs;
-    date.setMinutes(date.getMinutes() + hours * 60)
-  ) {
-    const timeMs = date.getTime();
-    if (timeMs > fromMs + marginMs)
-      found.push({ timeMs, label: hours < 24 ? clock(timeMs) : day(timeMs) });
-  }
-  return found;
-}
-
-/**
  * @param {Chart} chart
- * @param {number} top
+ * @param {(value: number) => number} height From 0 to 1.
  */
-function paths({ samples, span, shape }, top) {
-  const { fromMs, toMs, stepMs } = span;
-  /** @param {number} timeMs */
-  const x = (timeMs) => (((timeMs - fromMs) / (toMs - fromMs)) * SIZE).toFixed(1);
+function paths({ samples, span, shape }, height) {
+  const { from, to, step } = span;
+  /** @param {number} at */
+  const x = (at) => (((at - from) / (to - from)) * SIZE).toFixed(1);
   /** @param {number} value */
-  const y = (value) => ((1 - value / top) * SIZE).toFixed(1);
+  const y = (value) => ((1 - height(value)) * SIZE).toFixed(1);
   if (shape === "bars") {
-    const halfMs = Math.max(stepMs * 0.38, (toMs - fromMs) / 600);
+    const half = Math.max(step * 0.38, (to - from) / 600);
     const bars = samples.map(
-      ({ timeMs, value }) =>
-        `M${x(timeMs - halfMs)} ${SIZE}V${y(value)}H${x(timeMs + halfMs)}V${SIZE}z`,
+      ({ at, value }) => `M${x(at - half)} ${SIZE}V${y(value)}H${x(at + half)}V${SIZE}z`,
     );
     return [h("path.bars", { d: bars.join("") })];
   }
@@ -79,17 +49,17 @@ function paths({ samples, span, shape }, top) {
   const runs = [];
   for (const sample of samples) {
     const run = runs.at(-1);
-    if (run && sample.timeMs - (run.at(-1)?.timeMs ?? 0) < stepMs * 1.5) run.push(sample);
+    if (run && sample.at - (run.at(-1)?.at ?? 0) < step * 1.5) run.push(sample);
     else runs.push([sample]);
   }
   let [areas, lines, dots] = ["", "", ""];
   for (const run of runs) {
-    const through = `M${run.map(({ timeMs, value }) => `${x(timeMs)} ${y(value)}`).join("L")}`;
+    const through = `M${run.map(({ at, value }) => `${x(at)} ${y(value)}`).join("L")}`;
     if (run.length === 1) {
       dots += `${through}h.01`;
     } else {
       lines += through;
-      areas += `${through}V${SIZE}H${x(run[0]?.timeMs ?? 0)}z`;
+      areas += `${through}V${SIZE}H${x(run[0]?.at ?? 0)}z`;
     }
   }
   return [h("path.area", { d: areas }), h("path.curve", { d: lines }), h("path.dots", { d: dots })];
@@ -101,10 +71,14 @@ function paths({ samples, span, shape }, top) {
  */
 export function plot(chart) {
   const { samples, span, format, point } = chart;
-  const top = chart.shape === "share" ? 1 : ceiling(Math.max(...samples.map(({ value }) => value)));
-  /** @param {number} timeMs */
-  const share = (timeMs) => (timeMs - span.fromMs) / (span.toMs - span.fromMs);
-  const pointed = samples.find(({ timeMs }) => timeMs === chart.pointedMs);
+  const most =
+    chart.shape === "share" ? 1 : ceiling(Math.max(...samples.map(({ value }) => value)));
+  const [bottom, top] = chart.range ?? [0, most];
+  /** @param {number} value */
+  const height = (value) => (value - bottom) / (top - bottom);
+  /** @param {number} at */
+  const share = (at) => (at - span.from) / (span.to - span.from);
+  const pointed = samples.find(({ at }) => at === chart.pointedAt);
   const last = samples.length - 1;
   const index = pointed ? samples.indexOf(pointed) : last;
   const spoken = samples[index];
@@ -112,11 +86,9 @@ export function plot(chart) {
   /** @param {PointerEvent & {currentTarget: HTMLElement}} event */
   const onpointermove = ({ currentTarget, clientX }) => {
     const { left, width } = currentTarget.getBoundingClientRect();
-    /** @param {{timeMs: number}} sample */
-    const distance = ({ timeMs }) => Math.abs(share(timeMs) - (clientX - left) / width);
-    point(
-      samples.reduce((best, sample) => (distance(sample) < distance(best) ? sample : best)).timeMs,
-    );
+    /** @param {{at: number}} sample */
+    const distance = ({ at }) => Math.abs(share(at) - (clientX - left) / width);
+    point(samples.reduce((best, sample) => (distance(sample) < distance(best) ? sample : best)).at);
   };
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => {
@@ -130,7 +102,7 @@ export function plot(chart) {
     }[event.key];
     if (next === undefined) return;
     event.preventDefault();
-    point(samples[next]?.timeMs ?? chart.pointedMs);
+    point(samples[next]?.at ?? chart.pointedAt);
   };
   const slider = {
     role: "slider",
@@ -139,13 +111,13 @@ export function plot(chart) {
     "aria-valuemin": 0,
     "aria-valuemax": last,
     "aria-valuenow": index,
-    "aria-valuetext": spoken && `${format(spoken.value)}, ${moment(spoken.timeMs)}`,
+    "aria-valuetext": spoken && `${format(spoken.value)}, ${chart.spell(spoken.at)}`,
     onkeydown,
     onpointermove,
     onpointerdown: onpointermove,
     onpointerleave: (/** @type {PointerEvent} */ event) =>
       event.pointerType === "mouse" && point(null),
-    onfocus: () => point(spoken?.timeMs ?? null),
+    onfocus: () => point(spoken?.at ?? null),
     onblur: () => point(null),
   };
 
@@ -155,7 +127,7 @@ export function plot(chart) {
     h(
       "div.y",
       { "aria-hidden": true },
-      [top, top / 2, 0].map((value) => h("span", {}, value ? format(value) : "0")),
+      [top, (top + bottom) / 2, bottom].map((value) => h("span", {}, value ? format(value) : "0")),
     ),
     h(
       "div.canvas",
@@ -164,14 +136,14 @@ export function plot(chart) {
         "svg",
         { viewBox: `0 0 ${SIZE} ${SIZE}`, preserveAspectRatio: "none" },
         h("path.grid", { d: `M0 0H${SIZE}M0 ${SIZE / 2}H${SIZE}M0 ${SIZE}H${SIZE}` }),
-        paths(chart, top),
+        paths(chart, height),
       ),
-      pointed && h("span.cursor", { "--x": share(pointed.timeMs), "--y": pointed.value / top }),
+      pointed && h("span.cursor", { "--x": share(pointed.at), "--y": height(pointed.value) }),
     ),
     h(
       "div.x",
       { "aria-hidden": true },
-      ticks(span).map(({ timeMs, label }) => h("span", { "--x": share(timeMs) }, label)),
+      chart.ticks.map(({ at, label }) => h("span", { "--x": share(at) }, label)),
     ),
   );
 }

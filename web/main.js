@@ -9,6 +9,7 @@ import { resume, takeOffer } from "./session.js";
 import { applyTheme, topBar, troubleBar } from "./shell.js";
 import { signInPage } from "./sign_in.js";
 import { drafts, saved } from "./storage.js";
+import { trainingView } from "./training.js";
 import { usageView } from "./usage.js";
 
 /** @import { Offer, Session } from "./session.js" */
@@ -87,9 +88,11 @@ function route() {
 
   const id = /^#\/jobs\/([\w-]+)$/.exec(location.hash)?.[1];
   const isUsage = location.hash === "#/usage";
+  const training = /^#\/training(?:\/([\w-]+))?$/.exec(location.hash);
   if (id) current.view = jobView(session, id, poller.refresh);
+  else if (training) current.view = trainingView(session, training[1] ?? "");
   else current.view = isUsage ? usageView(session, poller.refresh) : fleet;
-  document.title = `${isUsage ? "Usage" : "Jobs"} · Caret`;
+  document.title = `${isUsage ? "Usage" : training ? "Training" : "Jobs"} · Caret`;
   page = current.view.root;
   page.tabIndex = -1;
   draw();

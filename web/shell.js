@@ -40,6 +40,7 @@ function tool(name, label, onclick) {
  */
 export function topBar(me, signOut) {
   const isUsage = location.hash === "#/usage";
+  const isTraining = location.hash.startsWith("#/training");
   return h(
     "header.top",
     {},
@@ -47,8 +48,10 @@ export function topBar(me, signOut) {
     h(
       "nav",
       { "aria-label": "Pages" },
-      h("a", { href: "#/", "aria-current": !isUsage && "page" }, "Jobs"),
+      h("a", { href: "#/", "aria-current": !isUsage && !isTraining && "page" }, "Jobs"),
       h("a", { href: "#/usage", "aria-current": isUsage && "page" }, "Usage"),
+      (!me.team || me.admin) &&
+        h("a", { href: "#/training", "aria-current": isTraining && "page" }, "Training"),
     ),
     h("span.user.clipped", {}, me.team && prose(me.user + (me.admin ? " · admin" : ""))),
     tool("theme", "Switch between light and dark", switchTheme),

@@ -145,3 +145,20 @@ export interface View {
   /** Gets the keys that are pressed outside any field, and says whether it used one. */
   shortcut?(key: string): boolean;
 }
+
+export interface TrainingRun {
+  id: string;
+  command: string;
+  state: string;
+  step: number;
+  summary: string;
+  root: string;
+  started_ms: number;
+}
+
+export interface Training {
+  runs: TrainingRun[];
+  shown: string | null;
+  /** By measure: each point's step and value. */
+  curves: Record<string, [number, number][]>;
+}

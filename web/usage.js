@@ -4,6 +4,7 @@ import { plot } from "./chart.js";
 import { h, host, render } from "./dom.js";
 import { duration, latency, moment, percent, plural, rounded, whole } from "./format.js";
 import { saved } from "./storage.js";
+import { timeTicks } from "./time_ticks.js";
 
 /** @import { Chart } from "./chart.js" */
 /** @import { Session } from "./session.js" */
@@ -124,7 +125,7 @@ export function usageView({ api, me }, refresh) {
     // The browser's clock may not be the server's.
     const toMs = Math.max(Date.now(), (points.at(-1)?.time_ms ?? 0) + stepMs / 2);
     const fromMs = Math.min(toMs - hours * 3_600_000, (points[0]?.time_ms ?? toMs) - stepMs / 2);
-    usage = { ...answer, span: { fromMs, toMs, stepMs }, table: table(points) };
+    usage = { ...answer, span: { from: fromMs, to: toMs, step: stepMs }, table: table(points) };
     draw();
   }
 
@@ -142,7 +143,7 @@ export function usageView({ api, me }, refresh) {
   function card(figure, { points, total, span }) {
     const { field, name, shape, format } = figure;
     const samples = points.flatMap(({ time_ms, [field]: value }) =>
-      value === null || (shape === "bars" && value === 0) ? [] : { timeMs: time_ms, value },
+      value === null || (shape === "bars" && value === 0) ? [] : { at: time_ms, value },
     );
     const pointed = points.find(({ time_ms }) => time_ms === pointedMs);
     const measures = pointed ?? total;
@@ -163,7 +164,17 @@ export function usageView({ api, me }, refresh) {
         value !== null && h("span.muted", {}, figure.about(measures)),
       ),
       samples.length > 0
-        ? plot({ name, shape, format, samples, span, pointedMs, point })
+        ? plot({
+            name,
+            shape,
+            format,
+            samples,
+            span,
+            ticks: timeTicks(span),
+            spell: moment,
+            pointedAt: pointedMs,
+            point,
+          })
         : h("p.plot.none.muted", {}, figure.none),
     );
   }
@@ -196,7 +207,7 @@ export function usageView({ api, me }, refresh) {
           "div",
           {},
           h("h1", {}, "Usage"),
-          h("p.muted", {}, shown ? `${whose}, in steps of ${duration(shown.span.stepMs)}` : whose),
+          h("p.muted", {}, shown ? `${whose}, in steps of ${duration(shown.span.step)}` : whose),
         ),
         h("div.chips", { role: "group", "aria-label": "Range" }, [...RANGES].map(rangeButton)),
       ),

@@ -186,6 +186,8 @@ void AgentSession::Replay(AgentObserver& observer) const {
   while (!open_calls.empty()) end_call({"Caret was interrupted during this call.", true});
 }
 
+std::span<const Message> AgentSession::messages() const { return state_->conversation.messages(); }
+
 AgentUsage AgentSession::usage() const { return state_->conversation.usage(); }
 
 const std::vector<RunSummary>& AgentSession::runs() const { return state_->conversation.runs(); }

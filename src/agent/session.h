@@ -126,6 +126,8 @@ class AgentSession {
   // Tells `observer` of the stored turns, with each task as OnSteered() and then OnTask(). There
   // are no changed files.
   void Replay(AgentObserver& observer) const;
+  // As the model would be shown them, less the system's.
+  std::span<const Message> messages() const;
   AgentUsage usage() const;
   std::vector<TodoItem> todos() const;
   const std::vector<RunSummary>& runs() const;  // Run 1 first.

@@ -42,6 +42,7 @@ void CheckFlags(const AgentCommandFlags& flags) {
   refuse_if(driver.best_of > 0 && (flags.ask || flags.plan || flags.resume),
             "--best-of starts each attempt afresh, so it cannot go with --ask, --plan or --resume");
   refuse_if(driver.best_of == 0 && !driver.test_command.empty(), "--test is for --best-of");
+  refuse_if(driver.best_of == 0 && !driver.reward_model.empty(), "--rank-with is for --best-of");
   refuse_if(flags.list && (!flags.words.empty() || flags.resume), "--list takes no task");
   PermissionOptionsOf(driver.agent);
 }
@@ -188,6 +189,8 @@ void DeclareAgent(Command command) {
                  "Make N attempts in shadows, and offer the one that does best in the tests");
   command.Text("--test", "COMMAND", driver.test_command,
                "The tests for --best-of; default: those of the project");
+  command.Text("--rank-with", "MODEL", driver.reward_model,
+               "A model from 'caret-train reward', to rank attempts that the tests cannot");
   command.OptionalText("-r,--resume", "ID", flags->resume,
                        "Go on with a conversation; default: the latest here");
   command.Flag("--list", flags->list, "List the conversations of this workspace");

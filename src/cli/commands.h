@@ -26,6 +26,7 @@ void DeclareLogin(Command command);
 void DeclareLsp(Command command);
 void DeclareMcp(Command command);
 void DeclareModels(Command command);
+void DeclareModelsEncode(Command command);
 void DeclareModelsQuantize(Command command);
 void DeclarePermissions(Command command);
 void DeclareRedo(Command command);

@@ -148,6 +148,7 @@ void DeclareGym(Command command) {
 
   DeclareGymEval(command.Subcommand("eval", "Compare models on the tasks"));
   DeclareGymServe(command.Subcommand("serve", "Serve the tasks as OpenEnv environments"));
+  DeclareGymExport(command.Subcommand("export", "Print the source code that may be trained on"));
   command.Subcommand("clear", "Delete the tasks of this workspace").OnRun(ClearGym);
 }
 

@@ -151,6 +151,7 @@ void DeclareModels(Command command) {
   Command list = command.Subcommand("list", "Show the downloaded models (the default)");
   Command pull = command.Subcommand("pull", "Download, update or repair models");
   Command remove = command.Subcommand("rm", "Delete downloaded models and their packed copies");
+  DeclareModelsEncode(command.Subcommand("encode", "Turn a trainer's examples into tokens"));
   DeclareModelsQuantize(command.Subcommand("quantize", "Write a copy of a model in MXFP8"));
   pull.OptionalArguments("MODEL", flags->names,
                          "hf:ORG/NAME[/FILE], or a role (" + RoleNames() + "); default: edit");

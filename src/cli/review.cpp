@@ -17,6 +17,7 @@ struct ReviewFlags {
   AgentFlags agent;
   std::vector<std::string> ranges;
   std::string base;
+  std::string detector;
   bool staged = false;
   int passes = ReviewOptions().passes;
   int timeout_seconds = static_cast<int>(ReviewOptions().command_time.count());
@@ -44,6 +45,19 @@ std::string FormatOf(const ReviewFlags& flags) {
   return flags.json ? "json" : flags.sarif ? "sarif" : flags.format;
 }
 
+// Null for none. One that nobody asked for must not stand in the review's way.
+std::unique_ptr<MarkingModel> OpenDetector(const std::string& spec, Progress& progress) {
+  if (spec.empty() ? !HasTrainedModel(kBugMarks) : spec == "none") return nullptr;
+  try {
+    return std::make_unique<MarkingModel>(spec.empty() ? std::string(kBugMarks) : spec, kBugMarks,
+                                          progress);
+  } catch (const Error& error) {
+    if (!spec.empty() || error.code() == Code::kInterrupted) throw;
+    progress.Note(fmt::format("The hunks are not ranked: {}", error.what()));
+    return nullptr;
+  }
+}
+
 ReviewReport Review(const ReviewFlags& flags, const Workspace& workspace,
                     const ReviewSubject& subject) {
   const auto permissions = OpenPermissions(workspace.root(), PermissionOptionsOf(flags.agent));
@@ -58,6 +72,8 @@ ReviewReport Review(const ReviewFlags& flags, const Workspace& workspace,
   }
   if (flags.no_try) options.why_untried = "--no-try was given";
   TerminalProgress progress;
+  const std::unique_ptr<MarkingModel> detector = OpenDetector(flags.detector, progress);
+  options.detector = detector.get();
   progress.Note(fmt::format("Reviewing {} with {}.", subject.title, model.model->name()));
   return ReviewChanges(workspace, subject, options, model.ForRun(), *permissions, progress,
                        InterruptToken());
@@ -92,6 +108,8 @@ void DeclareReview(Command command) {
   command.Flag("--no-try", flags->no_try, "Run no command to try a finding out");
   command.Number("--timeout", 1, 3600, flags->timeout_seconds,
                  "The most seconds for such a command");
+  command.Text("--rank-with", "MODEL", flags->detector,
+               "A model from 'caret-train bugs', or none; default: yours, if you have trained one");
   command.Flag("--all", flags->all, "Show outvoted findings too");
   command.Choice("--format", {"text", "json", "sarif", "patch"}, flags->format,
                  "What to print; patch is the fixes alone, for 'caret apply'");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "base/hash.h"
 #include "base/http_client.h"
@@ -16,6 +17,8 @@ namespace caret {
 namespace {
 
 using nlohmann::json;
+
+constexpr int kRisksNamed = 3;
 
 std::string Counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -157,6 +160,14 @@ void PrintReviewAsJson(const ShownReview& review) {
                  {"stands", finding.stands()}});
     PrintJsonLine(line);
   }
+  for (const HunkRisk& hunk : report.risks) {
+    PrintJsonLine({{"type", "hunk"},
+                   {"path", hunk.path},
+                   {"start_line", hunk.lines.begin + 1},
+                   {"end_line", hunk.lines.end},
+                   {"line", hunk.line + 1},
+                   {"risk", hunk.risk}});
+  }
   json left_out = json::array();
   for (const auto& [path, reason] : review.subject.left_out) {
     left_out.push_back({{"path", path}, {"reason", reason}});
@@ -220,6 +231,13 @@ std::string ReviewSummary(const ShownReview& review) {
   if (report.parts == 0)
     return text + fmt::format("There is nothing to review in {}.\n", review.subject.title);
 
+  std::vector<std::string> risky;
+  for (const HunkRisk& hunk : report.risks | std::views::take(kRisksNamed)) {
+    risky.push_back(
+        fmt::format("{}:{}", PathFromFolder(review.workspace, hunk.path), hunk.line + 1));
+  }
+  if (!risky.empty())
+    text += fmt::format("The detector ranks first: {}.\n", fmt::join(risky, ", "));
   const size_t hidden = std::ranges::count_if(
       report.findings, [&](const ReviewFinding& finding) { return !IsShown(review, finding); });
   if (hidden > 0)

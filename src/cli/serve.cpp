@@ -57,18 +57,6 @@ std::string MachineName() {
   return name.data();
 }
 
-// Empty if there is none.
-std::string ChooseKey(const std::string& flag, const char* variable, std::string_view kind) {
-  std::string key = flag.empty() ? GetEnv(variable).value_or("") : flag;
-  if (std::ranges::any_of(key, [](uint8_t c) { return c <= ' ' || c > '~'; })) {
-    throw Error(Code::kBadInput,
-                "the {} key holds a space, a line break or a character outside ASCII, which "
-                "clients cannot send",
-                kind);
-  }
-  return key;
-}
-
 AccessRules ChooseAccess(const ServeFlags& flags, const Listener& listener) {
   AccessRules rules{.api_key = ChooseKey(flags.api_key, "CARET_API_KEY", "API"),
                     .host_names = {flags.host},

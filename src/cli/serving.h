@@ -7,6 +7,8 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "base/environment.h"
+#include "base/error.h"
 #include "base/interrupt.h"
 
 namespace caret {
@@ -17,6 +19,18 @@ inline void AllowDescriptors(rlim_t wanted) {
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
   limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, wanted));
   setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// Empty if there is none.
+inline std::string ChooseKey(const std::string& flag, const char* variable, std::string_view kind) {
+  std::string key = flag.empty() ? GetEnv(variable).value_or("") : flag;
+  if (std::ranges::any_of(key, [](uint8_t c) { return c <= ' ' || c > '~'; })) {
+    throw Error(Code::kBadInput,
+                "the {} key holds a space, a line break or a character outside ASCII, which "
+                "clients cannot send",
+                kind);
+  }
+  return key;
 }
 
 inline void WaitForInterrupt() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
 
@@ -18,6 +19,8 @@ struct Chunk {
   int position;                       // Of the first. The pages hold all before it.
   std::span<std::byte* const> pages;  // With room for these tokens.
   int wanted_logits;                  // How many of the last tokens need them.
+  // If not empty, it gets ForwardPass::choices_per_token() experts for each token.
+  std::span<int16_t> experts = {};
 };
 
 class ForwardPass {
@@ -30,6 +33,9 @@ class ForwardPass {
 
   // `index` counts the wanted logits of all chunks, in order. Good until the next pass.
   virtual std::span<float> Logits(int index) const = 0;
+
+  // The layers times the routed experts of a token. 0 if it cannot tell which those were.
+  virtual int choices_per_token() const { return 0; }
 
   // How many different routed experts a layer of the last pass read, on average. 0 if unknown.
   virtual double experts_read() const { return 0; }

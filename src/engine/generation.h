@@ -58,6 +58,8 @@ struct GenerationOptions {
   // With `logprobs`, the prompt's come before the answer's. Nothing predicts its first token, which
   // gets 0. The whole prompt is computed, whatever the cache holds.
   bool score_prompt = false;
+  // Fills the Completion's `experts`. The whole prompt is computed, whatever the cache holds.
+  bool record_experts = false;
   Priority priority = Priority::kNormal;
   // Bytes that the answer's tokens must begin with, and that its text leaves out. A token that
   // spells nothing beyond them does not count against `max_tokens`.
@@ -142,6 +144,10 @@ struct Completion {
   Usage usage;
   std::vector<ToolCall> tool_calls;  // They are no part of `text`.
   std::vector<Reasoning> reasoning;
+  // The routed experts of each token but the last, the prompt's first, layer by layer. They are -1
+  // in a dense layer, and in the last layer where no logits were needed. Empty for a dense model,
+  // and on a GPU.
+  std::vector<int16_t> experts = {};
 };
 
 }  // namespace caret

@@ -38,7 +38,8 @@ bool Scheduler::WouldYieldTo(const GenerationOptions& options) const {
 
 void Scheduler::Resume(Entry& entry) {
   Sequence& sequence = *entry.sequence;
-  if (entry.started || sequence.options().cache_prompt) {
+  const bool records = sequence.options().record_experts && pass_.choices_per_token() > 0;
+  if (!records && (entry.started || sequence.options().cache_prompt)) {
     cache_.Match(entry.lease, sequence.tokens().first(sequence.first_unscored()));
   }
   if (!entry.started) sequence.NoteCached(entry.lease.length());
@@ -211,7 +212,9 @@ void Scheduler::Step(const std::function<bool(Priority)>& overtaken) {
     int tokens = 0;
     for (const Share& share : shares) {
       const KvCache::Lease& lease = share.entry->lease;
-      chunks.push_back({share.tokens, lease.length(), lease.memory(), share.wanted_logits});
+      chunks.push_back({share.tokens, lease.length(), lease.memory(), share.wanted_logits,
+                        share.entry->sequence->ExpertsAt(lease.length(), share.tokens.size(),
+                                                         pass_.choices_per_token())});
       tokens += static_cast<int>(share.tokens.size());
     }
     const auto cancelled = [](const Share& share) {

@@ -92,6 +92,14 @@ int Sequence::first_unscored() const {
          1;
 }
 
+std::span<int16_t> Sequence::ExpertsAt(size_t position, size_t count, size_t choices_per_token) {
+  if (!options_.record_experts) return {};
+  choices_per_token_ = choices_per_token;
+  std::vector<int16_t>& experts = completion_.experts;
+  experts.resize(std::max(experts.size(), (position + count) * choices_per_token), -1);
+  return std::span(experts).subspan(position * choices_per_token, count * choices_per_token);
+}
+
 void Sequence::Score(std::span<const std::span<float>> logits) {
   for (const std::span<float> row : logits) {
     unposted_.push_back(sampler_.Score(row, tokens_[first_unscored() + 1], *options_.logprobs));
@@ -167,6 +175,7 @@ void Sequence::Close() {
   if (std::string rest = text_.Finish(); !rest.empty()) {
     Post({.text = std::move(rest), .prompt_tokens_read = completion_.usage.prompt_tokens});
   }
+  completion_.experts.resize((tokens_.size() - 1) * choices_per_token_, -1);
   completion_.stop_string = text_.met().value_or("");
   completion_.usage.completion_tokens = static_cast<int>(completion_.tokens.size());
   completion_.usage.seconds = Seconds();

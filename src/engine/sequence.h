@@ -46,6 +46,9 @@ class Sequence {
   // Never so many that the answer would pass its limit.
   std::vector<Guess> Propose(int limit) const;
 
+  // Where a pass is to put the experts of those positions. Empty if they are not wanted.
+  std::span<int16_t> ExpertsAt(size_t position, size_t count, size_t choices_per_token);
+
   void NoteCached(int tokens) { completion_.usage.cached_tokens = tokens; }
   void NoteRead(int tokens);
   // `logits` are those of first_unscored() and the positions after it, all before the last.
@@ -77,6 +80,7 @@ class Sequence {
   AnswerText text_;
   Completion completion_ = {.finish = Finish::kCancelled};
   std::vector<Logprobs> unposted_;  // Of the prompt. They go with the next delta.
+  size_t choices_per_token_ = 0;
   bool ended_ = false;
   std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();
 };

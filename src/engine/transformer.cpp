@@ -29,6 +29,7 @@ auto Transformer::Normed(const std::vector<float>& norm) const {
 void Transformer::Embed(std::span<const Chunk> chunks) {
   std::vector<Token> tokens;
   places_.clear();
+  records_.clear();
   all_rows_.clear();
   wanted_rows_.clear();
   for (const Chunk& chunk : chunks) {
@@ -38,6 +39,8 @@ void Transformer::Embed(std::span<const Chunk> chunks) {
       if (i >= count - chunk.wanted_logits) wanted_rows_.push_back(all_rows_.back());
       tokens.push_back(chunk.tokens[i]);
       places_.push_back({chunk.pages.data(), chunk.position + i});
+      const size_t choices = chunk.experts.size() / count;
+      records_.push_back(chunk.experts.subspan(i * choices, choices));
     }
   }
   ForRows(pool_, static_cast<int>(tokens.size()), [&](int row, int /*thread*/) {
@@ -47,6 +50,16 @@ void Transformer::Embed(std::span<const Chunk> chunks) {
     for (float& value : std::span(residual_[row], residual_.stride())) value *= scale;
   });
   attention_.SetPositions(places_);
+}
+
+void Transformer::RecordExperts(int layer, std::span<const int> rows) const {
+  const int active = weights_.config.experts.active;
+  for (int row = 0; row < std::ssize(rows); ++row) {
+    const std::span<int16_t> record = records_[rows[row]];
+    for (int i = 0; i < active && !record.empty(); ++i) {
+      record[layer * active + i] = static_cast<int16_t>(experts_.RoutesOf(row)[i].expert);
+    }
+  }
 }
 
 // Every row leaves its keys and values. Only `needed_rows` go on, moved to the top of the residual.
@@ -75,6 +88,7 @@ void Transformer::RunLayer(int index, std::span<const int> needed_rows) {
 
   if (!layer.experts.empty()) {
     const int read = experts_.Run(layer, residual_, rows);
+    RecordExperts(index, needed_rows);
     if (needed_rows.size() < places_.size()) return;
     experts_read_ += read;
     ++mixtures_;

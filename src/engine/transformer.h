@@ -21,11 +21,15 @@ class Transformer : public ForwardPass {
   std::span<float> Logits(int index) const override {
     return {logits_[index], static_cast<size_t>(weights_.config.vocab_size)};
   }
+  int choices_per_token() const override {
+    return static_cast<int>(weights_.layers.size()) * weights_.config.experts.active;
+  }
   double experts_read() const override { return mixtures_ > 0 ? experts_read_ / mixtures_ : 0; }
 
  private:
   void Embed(std::span<const Chunk> chunks);
   void RunLayer(int index, std::span<const int> needed_rows);
+  void RecordExperts(int layer, std::span<const int> rows) const;
   // The input of a product: the residual stream's rows, normed.
   auto Normed(const std::vector<float>& norm) const;
 
@@ -39,6 +43,7 @@ class Transformer : public ForwardPass {
   int mixtures_ = 0;  // The layers that have read those.
   FloatRows residual_, gated_, logits_;
   std::vector<TokenPlace> places_;
+  std::vector<std::span<int16_t>> records_;  // By row. Empty where nobody asks.
   std::vector<int> all_rows_, wanted_rows_;
 };
 

@@ -12,7 +12,8 @@ namespace {
 constexpr int kFewestQuestionWords = 5;
 constexpr size_t kMaxQuestionBytes = 200;
 
-// Empty if it says too little, or too much.
+}  // namespace
+
 std::string QuestionFromDoc(std::string_view doc) {
   static const RE2 kMarks(R"((?m)^[ \t]*(?:[rRuU]?(?:"""|''')|/[/*]+!?|\*+/?|#+)|"""|'''|\*/)");
   static const RE2 kSentence(R"((?s)^\s*(.*?)(?:\.\s|\n\s*\n|\n\s*[@:>]|\.?\s*$))");
@@ -26,6 +27,8 @@ std::string QuestionFromDoc(std::string_view doc) {
                       IsValidUtf8(sentence);
   return is_fit ? sentence : "";
 }
+
+namespace {
 
 struct DocumentedFunction {
   LineRange doc;

@@ -20,34 +20,43 @@ size_t CountSyntaxErrors(const Language& language, std::string_view text) {
 
 }  // namespace
 
-Quarry::Quarry(Gym& gym, const GymTask& blank, uint64_t seed)
-    : gym_(gym), blank_(blank), seed_(seed) {
+bool IsOwnSourcePath(const std::string& path) {
   static const RE2 kNotOurs(
       R"((?:^|/)(?:\.|(?:vendor|third_party|node_modules|site-packages)/|setup\.py$))"
       R"(|\.(?:min|config)\.\w+$)");
+  return LanguageFor(path, "") != nullptr && !RE2::PartialMatch(path, kNotOurs);
+}
+
+bool IsInNestedRepository(const std::filesystem::path& root, const std::string& path) {
+  for (std::filesystem::path folder = path; !(folder = folder.parent_path()).empty();) {
+    if (PathExists(root / folder / ".git")) return true;
+  }
+  return false;
+}
+
+const Language* LanguageOfOwnSource(const std::string& path, std::string_view bytes) {
+  static const RE2 kGenerated(R"(@generated|DO NOT EDIT)");
+  const bool is_fit = bytes.size() <= kMaxQuarryFileBytes &&
+                      !RE2::PartialMatch(std::string(bytes.substr(0, 500)), kGenerated);
+  return is_fit ? LanguageFor(path, bytes) : nullptr;
+}
+
+Quarry::Quarry(Gym& gym, const GymTask& blank, uint64_t seed)
+    : gym_(gym), blank_(blank), seed_(seed) {
   const std::shared_ptr<const Ground> ground = gym.GroundOf(blank.snapshot);
   std::multimap<Digest, std::string> shuffled;
   for (const auto& [path, file] : ground->files) {
-    if (LanguageFor(path, "") != nullptr && !IsTestPath(path) &&
-        !RE2::PartialMatch(path, kNotOurs)) {
-      shuffled.emplace(DigestOf(path, seed), path);
-    }
+    if (IsOwnSourcePath(path) && !IsTestPath(path)) shuffled.emplace(DigestOf(path, seed), path);
   }
   for (auto& [order, path] : shuffled) paths_.push_back(std::move(path));
 }
 
 std::optional<Quarry::File> Quarry::Read(const std::string& path) const {
-  static const RE2 kGenerated(R"(@generated|DO NOT EDIT)");
   std::optional<FileVersion> file = gym_.Original(blank_, path);
-  if (!file || file->bytes.size() > kMaxQuarryFileBytes) return std::nullopt;
-  const Language* language = LanguageFor(path, file->bytes);
-  if (language == nullptr || RE2::PartialMatch(file->bytes.substr(0, 500), kGenerated)) {
-    return std::nullopt;
-  }
+  const Language* language = file ? LanguageOfOwnSource(path, file->bytes) : nullptr;
+  if (!file || language == nullptr) return std::nullopt;
   // The history of a repository within this one would not be hidden.
-  for (std::filesystem::path folder = path; !(folder = folder.parent_path()).empty();) {
-    if (PathExists(root() / folder / ".git")) return std::nullopt;
-  }
+  if (IsInNestedRepository(root(), path)) return std::nullopt;
   return File{std::move(file->bytes), language};
 }
 

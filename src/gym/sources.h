@@ -14,6 +14,15 @@
 
 namespace caret {
 
+// Whether a file of that name is source code that was written here, be it a test or not.
+bool IsOwnSourcePath(const std::string& path);
+bool IsInNestedRepository(const std::filesystem::path& root, const std::string& path);
+// Null for a file that is generated, very long or in no language that we know.
+const Language* LanguageOfOwnSource(const std::string& path, std::string_view bytes);
+
+// The first sentence of a function's documentation. Empty if it says too little, or too much.
+std::string QuestionFromDoc(std::string_view doc);
+
 // The source code of a snapshot in which a task may lie: no test, and nothing generated.
 class Quarry {
  public:

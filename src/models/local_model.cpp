@@ -2,11 +2,11 @@
 
 #include <utility>
 
-#include "engine/files/gguf.h"
 #include "engine/weights/adapter.h"
 #include "engine/weights/checkpoint.h"
 #include "engine/weights/yarn.h"
 #include "kernels/cuda/driver.h"
+#include "models/model_notes.h"
 #include "models/prompt/chat_answer.h"
 #include "models/prompt/prompt_encoder.h"
 #include "models/prompt/recorded_turn.h"
@@ -14,17 +14,6 @@
 
 namespace caret {
 namespace {
-
-// A file keeps the name within it when it is renamed, or stored by its hash.
-std::vector<std::string> NamesOf(const std::string& name, const std::filesystem::path& path) {
-  std::vector<std::string> names = {name, path.filename()};
-  if (std::filesystem::is_directory(path)) return names;
-  const Gguf file(path);
-  for (const char* const key : {"general.name", "general.basename"}) {
-    names.emplace_back(file.String(key).value_or(""));
-  }
-  return names;
-}
 
 Weights LoadAsAsked(const std::filesystem::path& path, const LocalModelOptions& options,
                     Progress& progress) {
@@ -43,7 +32,7 @@ struct LocalModel::Impl {
        Progress& progress)
       : name(std::move(model_name)),
         tokenizer(Tokenizer::Load(path)),
-        encoder(*tokenizer, options.chat_format, {options.tab_format, NamesOf(name, path)}),
+        encoder(*tokenizer, options.chat_format, {options.tab_format, NamesOfModel(name, path)}),
         weights(LoadAsAsked(path, options, progress)),
         engine(weights, *tokenizer, options.engine) {}
 

@@ -153,20 +153,27 @@ class FileCutter {
 
 }  // namespace
 
-std::vector<ReviewPart> CutIntoParts(std::span<const ReviewedChange> changes, int most_tokens,
+std::vector<ReviewHunk> CutIntoHunks(std::span<const ReviewedChange> changes, int most_tokens,
                                      const TokenCounter& count) {
+  std::vector<ReviewHunk> hunks;
+  for (const ReviewedChange& change : changes) {
+    std::ranges::move(FileCutter(change, most_tokens, count).Cut(), std::back_inserter(hunks));
+  }
+  return hunks;
+}
+
+std::vector<ReviewPart> PackIntoParts(std::vector<ReviewHunk> hunks, int most_tokens,
+                                      const TokenCounter& count) {
   std::vector<ReviewPart> parts;
   int room = 0;
-  for (const ReviewedChange& change : changes) {
-    for (ReviewHunk& hunk : FileCutter(change, most_tokens, count).Cut()) {
-      const int tokens = count(hunk.text);
-      if (parts.empty() || tokens > room) {
-        parts.emplace_back();
-        room = most_tokens;
-      }
-      room -= tokens;
-      parts.back().push_back(std::move(hunk));
+  for (ReviewHunk& hunk : hunks) {
+    const int tokens = count(hunk.text);
+    if (parts.empty() || tokens > room) {
+      parts.emplace_back();
+      room = most_tokens;
     }
+    room -= tokens;
+    parts.back().push_back(std::move(hunk));
   }
   return parts;
 }

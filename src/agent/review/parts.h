@@ -23,10 +23,14 @@ struct ReviewHunk {
 
 using ReviewPart = std::vector<ReviewHunk>;
 
-// Every changed line is in one part, of at most `most_tokens` unless one line has more. Lines over
+// Every changed line is in one hunk, of at most `most_tokens` unless one line has more. Lines over
 // 1,000 bytes are cut. Linear in the files.
-std::vector<ReviewPart> CutIntoParts(std::span<const ReviewedChange> changes, int most_tokens,
+std::vector<ReviewHunk> CutIntoHunks(std::span<const ReviewedChange> changes, int most_tokens,
                                      const TokenCounter& count);
+
+// In their order, with at most `most_tokens` in a part.
+std::vector<ReviewPart> PackIntoParts(std::vector<ReviewHunk> hunks, int most_tokens,
+                                      const TokenCounter& count);
 
 // The hunks in the order of that pass: as they are, backwards, and then shuffled.
 std::string ShowPart(const ReviewPart& part, int pass);

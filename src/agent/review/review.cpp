@@ -73,8 +73,12 @@ class Reviewer {
         stop_(std::move(stop)) {}
 
   ReviewReport Run() && {
+    std::vector<ReviewHunk> hunks = CutIntoHunks(subject_.changes, budget_.diff_tokens, count_);
+    if (options_.detector != nullptr) {
+      report_.risks = RankHunks(hunks, *options_.detector, progress_, stop_);
+    }
     const std::vector<ReviewPart> parts =
-        CutIntoParts(subject_.changes, budget_.diff_tokens, count_);
+        PackIntoParts(std::move(hunks), budget_.diff_tokens, count_);
     report_.parts = report_.unreviewed_parts = parts.size();
     if (options_.workbench.open_index) index_ = options_.workbench.open_index();
     const std::span<const Tool> tools = OpenTools();

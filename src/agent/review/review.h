@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "agent/review/findings.h"
+#include "agent/review/risks.h"
 #include "agent/session.h"
 #include "base/progress.h"
 
@@ -23,10 +24,12 @@ struct ReviewOptions {
   int passes = 3;
   std::string why_untried;  // For people. If it is not empty, no command is run.
   std::chrono::seconds command_time{60};
+  MarkingModel* detector = nullptr;  // If not null, the riskiest hunks are reviewed first.
 };
 
 struct ReviewReport {
   std::vector<ReviewFinding> findings;  // By path and line. Also those that do not stand.
+  std::vector<HunkRisk> risks;          // Highest first.
   size_t parts = 0;
   size_t unreviewed_parts = 0;
   int failed_passes = 0;

@@ -115,8 +115,8 @@ auto RankOf(const Attempt& attempt) {
   const AttemptTests tests = attempt.tests.value_or(AttemptTests());
   return std::tuple(attempt.changes.writes.empty(), !tests.passed, -tests.cases_passed,
                     !attempt.altered_tests.empty(), attempt.changed_code_lines == 0,
-                    attempt.outcome.ending != RunEnding::kDone, attempt.changed_code_lines,
-                    attempt.changed_lines, attempt.number);
+                    attempt.outcome.ending != RunEnding::kDone, -attempt.promise.value_or(0),
+                    attempt.changed_code_lines, attempt.changed_lines, attempt.number);
 }
 
 }  // namespace
@@ -150,9 +150,15 @@ BestOfResult RunBestOf(const BestOfOptions& options, const AgentTask& task, cons
       attempt.changes = shadow->Changes();
       const std::vector<PathChange> changes = PathChanges(attempt.changes, result.test_command);
       Measure(changes, attempt);
-      if (changes.empty() || result.test_command.empty() || stop.stop_requested()) return;
-      attempt.tests = Test(*shadow, changes, result.test_command, options.test_time_limit, stop);
-      if (stop.stop_requested()) attempt.tests.reset();
+      if (changes.empty() || stop.stop_requested()) return;
+      if (!result.test_command.empty()) {
+        attempt.tests = Test(*shadow, changes, result.test_command, options.test_time_limit, stop);
+        if (stop.stop_requested()) attempt.tests.reset();
+      }
+      if (options.reward_model != nullptr) {
+        attempt.promise = options.reward_model->PromiseOf(session.messages(), stop);
+        if (stop.stop_requested()) attempt.promise.reset();
+      }
     } catch (const std::exception& error) {
       attempt.outcome.ending = RunEnding::kFailed;
       attempt.outcome.reason = error.what();

@@ -14,6 +14,7 @@
 
 #include "agent/session.h"
 #include "agent/shadow/shadow.h"
+#include "models/marking_model.h"
 
 namespace caret {
 
@@ -27,6 +28,7 @@ struct BestOfOptions {
   ShadowOptions shadow;
   std::string test_command;  // Empty for that of DetectTestCommand().
   std::chrono::seconds test_time_limit{600};
+  MarkingModel* reward_model = nullptr;  // May be null.
   // May be empty. Attempts count from 1, and their observers are called at the same time.
   std::function<AgentObserver&(int attempt)> observer_of;
 };
@@ -44,6 +46,7 @@ struct Attempt {
   ShadowChanges changes;
   std::optional<AttemptTests> tests;       // None with no command, no change, or after `stop`.
   std::vector<std::string> altered_tests;  // Files in which it changed or removed lines of tests.
+  std::optional<double> promise;           // The reward model's mean over its steps, from 0 to 1.
   size_t changed_lines = 0;                // Added and removed, in all files.
   size_t changed_code_lines = 0;           // Those that are not of tests.
 };
@@ -51,7 +54,7 @@ struct Attempt {
 struct BestOfResult {
   std::string test_command;  // Empty if none was given or found.
   // Best first: it changed something; its tests pass; more cases pass; it altered no test; it
-  // changed more than tests; it finished; its diff is smaller.
+  // changed more than tests; it finished; its steps promise more; its diff is smaller.
   std::vector<Attempt> attempts;
 };
 

@@ -353,11 +353,15 @@ TaskReport AgentDriver::TryMany(const AgentTask& task, const std::stop_token& st
   view_.OnRunStart(Status(task.mode));
   std::deque<AttemptNotes> notes;
   for (int number = 1; number <= flags_.best_of; ++number) notes.emplace_back(number, view_);
+  Progress silent;
+  std::optional<MarkingModel> reward_model;
+  if (!flags_.reward_model.empty()) reward_model.emplace(flags_.reward_model, kStepMarks, silent);
   const BestOfResult result = RunBestOf(
       {.attempts = flags_.best_of,
        .agent = SessionOptions(),
        .shadow = {WorkbenchOptionsOf(flags_.agent, workspace_, model_.model->context_length())},
        .test_command = flags_.test_command,
+       .reward_model = reward_model ? &*reward_model : nullptr,
        .observer_of = [&](int number) -> AgentObserver& { return notes.at(number - 1); }},
       task, model_.ForRun(), *permissions_, stop);
   view_.OnNotice(result.test_command.empty()

@@ -22,6 +22,7 @@ struct DriverFlags {
   bool no_mcp = false;
   int best_of = 0;
   std::string test_command;
+  std::string reward_model;
 };
 
 // One thread. A method that throws leaves the conversation as it was.

@@ -112,6 +112,7 @@ class JsonEvents : public TaskView {
            {"conversation", OrNull(attempt.conversation)},
            {"ending", RunEndingName(attempt.outcome.ending)},
            {"tests_passed", attempt.tests ? Event(attempt.tests->passed) : Event()},
+           {"promise", attempt.promise ? Event(*attempt.promise) : Event()},
            {"changed_lines", attempt.changed_lines},
            {"altered_tests", attempt.altered_tests}});
   }

@@ -280,6 +280,7 @@ std::string DrawAttempt(const Attempt& attempt, Pen pen, int width) {
     drawn += ", " + (attempt.tests->passed ? pen(Style::kGreen, "the tests pass")
                                            : pen(Style::kRed, "the tests fail"));
   }
+  if (attempt.promise) drawn += fmt::format(", its steps promise {:.0f}%", 100 * *attempt.promise);
   if (!attempt.altered_tests.empty()) {
     drawn += ", " + pen(Style::kYellow, "it altered " + Harmless(NameSome(attempt.altered_tests)));
   }

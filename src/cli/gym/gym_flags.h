@@ -12,6 +12,7 @@
 namespace caret {
 
 void DeclareGymEval(Command command);
+void DeclareGymExport(Command command);
 void DeclareGymServe(Command command);
 
 // --from. An empty name stands for all.

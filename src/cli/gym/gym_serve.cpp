@@ -32,8 +32,7 @@ int ServeGym(const GymServeFlags& flags) {
     throw Error(Code::kBadInput, "there are no tasks to serve; run 'caret gym make' first");
   }
   AllowDescriptors(8192);  // Each environment takes several.
-  OpenEnvRoutes routes(
-      service, {flags.api_key.empty() ? GetEnv("CARET_API_KEY").value_or("") : flags.api_key});
+  OpenEnvRoutes routes(service, {ChooseKey(flags.api_key, "CARET_API_KEY", "API")});
   const Listener listener("127.0.0.1", flags.port);
   const HttpServer server(listener, routes);
   WriteToStandardOutput(flags.json ? fmt::format("{{\"url\":\"{}\"}}\n", listener.url())

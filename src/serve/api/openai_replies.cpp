@@ -6,6 +6,7 @@
 #include <ctime>
 #include <map>
 
+#include "base/base64.h"
 #include "base/utf8.h"
 #include "protocol/json_view.h"
 #include "serve/api/options.h"
@@ -71,6 +72,10 @@ class OpenAiReply : public Reply {
       choice.update(WholeText(i, whole));
       if (options_.token_ids && backend_.vocabulary_size() > 0) {
         choice["prompt_token_ids"] = options_.prompt_tokens[i / options_.samples];
+      }
+      if (!whole.experts.empty()) {
+        choice["routed_experts"] = EncodeBase64(
+            {reinterpret_cast<const char*>(whole.experts.data()), 2 * whole.experts.size()});
       }
       body["choices"].push_back(std::move(choice));
     }

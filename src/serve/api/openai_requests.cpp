@@ -19,6 +19,12 @@ constexpr size_t kMostCopiedBytes = 64'000'000;
 
 Request ReadOpenAiOptions(const Field& body, const Backend& backend) {
   Request request = ReadOptions(body, backend, {.sampling = {.temperature = 1}});
+  request.options.record_experts = body["return_routed_experts"].FlagOr(false);
+  const bool is_batch = body["prompt"].is_list() && !body["prompt"].At(0).is_number();
+  if (request.options.record_experts &&
+      (is_batch || body["stream"].FlagOr(false) || body["n"].IntegerOr(1, 1, kMostChoices) > 1)) {
+    body["return_routed_experts"].Refuse("takes one prompt and one choice, and no 'stream'");
+  }
   if (const Field limit = body["max_completion_tokens"].Or(body["max_tokens"])) {
     // -1 is how clients of local servers ask for no limit.
     const int tokens = limit.Integer(-1, kMostTokens);
@@ -149,12 +155,7 @@ void RefuseAllButText(const Field& body) {
 }
 
 ChatPrompt ReadChatPrompt(const Field& body, std::string_view text, const Backend& backend) {
-  const Field messages = body["messages"];
-  if (messages.size() == 0) messages.Expect("an array of at least one message");
-  ChatPrompt chat;
-  for (size_t i = 0; i < messages.size(); ++i)
-    chat.messages.push_back(ReadMessage(messages.At(i), i));
-  OrderResults(chat.messages);
+  ChatPrompt chat = {.messages = ReadMessages(body["messages"])};
   ReadTools(body, text, backend, chat);
   chat.answer_schema = ReadAnswerSchema(body, text, backend);
   // A remote model's thoughts cost money, so they must be asked for.
@@ -165,6 +166,15 @@ ChatPrompt ReadChatPrompt(const Field& body, std::string_view text, const Backen
 }
 
 }  // namespace
+
+std::vector<Message> ReadMessages(const Field& list) {
+  if (list.size() == 0) list.Expect("an array of at least one message");
+  std::vector<Message> messages;
+  messages.reserve(list.size());
+  for (size_t i = 0; i < list.size(); ++i) messages.push_back(ReadMessage(list.At(i), i));
+  OrderResults(messages);
+  return messages;
+}
 
 Job ReadCompletion(const Field& body, std::string_view text, const Backend& backend) {
   Request request = ReadOpenAiOptions(body, backend);

@@ -7,6 +7,8 @@
 
 namespace caret {
 
+std::vector<Message> ReadMessages(const Field& list);
+
 // `backend` must outlive the job.
 Job ReadCompletion(const Field& body, std::string_view text, const Backend& backend);
 Job ReadChatCompletion(const Field& body, std::string_view text, const Backend& backend);

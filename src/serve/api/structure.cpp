@@ -43,7 +43,7 @@ void CheckSchema(const Field& field, std::string_view schema, const Field& stric
   }
 }
 
-ToolSpec ReadTool(const Field& tool, JsonView written, const Backend& backend) {
+ToolSpec ReadTool(const Field& tool, JsonView written) {
   if (tool["type"].TextOr("function") != "function") tool["type"].Expect("'function'");
   const Field function = tool["function"];
   ToolSpec spec = {function["name"].Text(), function["description"].TextOr(""),
@@ -57,9 +57,6 @@ ToolSpec ReadTool(const Field& tool, JsonView written, const Backend& backend) {
   }
   if (const Field schema = function["parameters"]) {
     spec.parameters = TextOfSchema(schema, written["function"]["parameters"]);
-    if (function["strict"].FlagOr(false)) {
-      CheckSchema(schema, spec.parameters, function["strict"], backend);
-    }
   }
   return spec;
 }
@@ -136,19 +133,31 @@ AnswerForm ReadAnswerForm(const Field& body, std::string_view text, const Backen
   return {.choices = {{.schema = std::move(schema)}}};
 }
 
-void ReadTools(const Field& body, std::string_view text, const Backend& backend, ChatPrompt& chat) {
+std::vector<ToolSpec> ReadToolSpecs(const Field& body, std::string_view text) {
   if (body["functions"].size() > 0) body["functions"].Refuse("is not supported; send 'tools'");
   const Field tools = body["tools"];
   if (tools.size() > kMostTools) tools.Refuse(fmt::format("has over {} entries", kMostTools));
   std::vector<JsonView> written;
   if (tools.size() > 0) written = Written(text)["tools"].Items();
   written.resize(tools.size());
+  std::vector<ToolSpec> specs;
   for (size_t i = 0; i < tools.size(); ++i) {
-    ToolSpec spec = ReadTool(tools.At(i), written[i], backend);
-    if (std::ranges::count(chat.tools, spec.name, &ToolSpec::name) > 0) {
+    ToolSpec spec = ReadTool(tools.At(i), written[i]);
+    if (std::ranges::count(specs, spec.name, &ToolSpec::name) > 0) {
       tools.At(i)["function"]["name"].Refuse("is the name of an earlier tool");
     }
-    chat.tools.push_back(std::move(spec));
+    specs.push_back(std::move(spec));
+  }
+  return specs;
+}
+
+void ReadTools(const Field& body, std::string_view text, const Backend& backend, ChatPrompt& chat) {
+  chat.tools = ReadToolSpecs(body, text);
+  for (size_t i = 0; i < chat.tools.size(); ++i) {
+    const Field function = body["tools"].At(i)["function"];
+    if (function["parameters"] && function["strict"].FlagOr(false)) {
+      CheckSchema(function["parameters"], chat.tools[i].parameters, function["strict"], backend);
+    }
   }
   ReadToolChoice(body["tool_choice"], chat);
   chat.parallel_calls = body["parallel_tool_calls"].FlagOr(true);

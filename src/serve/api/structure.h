@@ -17,6 +17,9 @@ std::string ReadAnswerSchema(const Field& body, std::string_view text, const Bac
 // The same, for a prompt that is no chat.
 AnswerForm ReadAnswerForm(const Field& body, std::string_view text, const Backend& backend);
 
+// From `tools`.
+std::vector<ToolSpec> ReadToolSpecs(const Field& body, std::string_view text);
+
 // From `tools`, `tool_choice` and `parallel_tool_calls`.
 void ReadTools(const Field& body, std::string_view text, const Backend& backend, ChatPrompt& chat);
 

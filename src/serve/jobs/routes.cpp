@@ -16,6 +16,7 @@
 #include "serve/api/wire.h"
 #include "serve/http/http.h"
 #include "serve/jobs/job_json.h"
+#include "serve/jobs/training_runs.h"
 
 namespace caret {
 namespace {
@@ -40,6 +41,7 @@ class JobExchange {
     if (Is("POST", "jobs")) return Whole(Start());
     if (Is("GET", "sandboxes")) return Dump(Sandboxes());
     if (Is("GET", "usage")) return Dump(Use());
+    if (Is("GET", "training")) return Training();
     if (Is("POST", "usage/tab")) return TakeTabCounts();
     const std::vector<std::string_view> parts = PartsOf(call_.path, '/');
     if (parts.size() < 2 || parts.size() > 3 || parts[0] != "jobs") throw NoRoute();
@@ -215,6 +217,13 @@ class JobExchange {
       points.emplace_back(UsageJson(steps[time]))["time_ms"] = 1000 * time;
     }
     return {{"step_seconds", step}, {"total", UsageJson(total)}, {"points", points}};
+  }
+
+  std::string Training() const {
+    if (desk_.is_team() && !caller_.is_admin) {
+      throw HttpError(403, "only an admin may see what this server has trained");
+    }
+    return TrainingRunsJson(Parameter("run"));
   }
 
   std::string TakeTabCounts() const {

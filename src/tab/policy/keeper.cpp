@@ -58,7 +58,10 @@ PolicyKeeper::PolicyKeeper(TabPolicy& policy, std::filesystem::path folder,
     : policy_(policy),
       folder_(std::move(folder)),
       saver_([this] { Save(); }, std::move(on_problem)) {
-  saver_.Attempt([this] { Save(); });
+  saver_.Attempt([this] {
+    Save();
+    policy_.SetSilence(TrainedSilence::Read(folder_));
+  });
   policy_.OnLearning([this] { saver_.Request(); });
 }
 
@@ -86,6 +89,8 @@ Lessons ReadLessons(const std::filesystem::path& folder) {
   }
 }
 
-void EraseLessons(const std::filesystem::path& folder) { EraseTabState({LessonsPath(folder)}); }
+void EraseLessons(const std::filesystem::path& folder) {
+  EraseTabState({LessonsPath(folder), TrainedSilence::PathIn(folder)});
+}
 
 }  // namespace caret

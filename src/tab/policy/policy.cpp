@@ -114,6 +114,7 @@ struct TabPolicy::Weights {
   std::vector<PriorWeight> priors;
 
   std::mutex mutex;
+  TrainedSilence silence;
   Lessons known;
   // By source. Their keys point into `known`, so only Know() may change that.
   std::array<Table, static_cast<size_t>(TabSource::kNextEdit) + 1> tables;
@@ -141,6 +142,8 @@ bool TabPolicy::Judge(TabCandidate& candidate) const {
   const double probability = weights_->Of(candidate, weights_->clock()).Probability();
   candidate.probability = static_cast<float>(probability);
   return probability > BreakEvenProbability(candidate, settings.eagerness) &&
+         (!settings.learn || settings.eagerness == Eagerness::kHigh ||
+          !weights_->silence.Covers(candidate)) &&
          settings.Allows(candidate.source) &&
          (!candidate.document || settings.Allows(*candidate.document));
 }
@@ -174,6 +177,11 @@ void TabPolicy::Rejected(const TabCandidate& candidate) {
   Lessons::Shifts step = StepOf(candidate, -kLastingStep * surprise);
   step[std::string(kMoodWeight)] = -kMoodStep * surprise;
   weights_->Learn(candidate, std::move(step), now);
+}
+
+void TabPolicy::SetSilence(TrainedSilence silence) {
+  const std::lock_guard lock(weights_->mutex);
+  weights_->silence = std::move(silence);
 }
 
 void TabPolicy::OnLearning(std::function<void()> listener) {

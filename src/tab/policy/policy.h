@@ -13,6 +13,7 @@
 #include "tab/policy/lessons.h"
 #include "tab/policy/priors.h"
 #include "tab/policy/settings.h"
+#include "tab/policy/silence.h"
 
 namespace caret {
 
@@ -28,12 +29,15 @@ class TabPolicy {
 
   // Sets the candidate's probability, and says whether the expected gain of showing it is positive.
   // With the priors, that is from a probability of about 0.5 for an exact one, and 0.3 for ghost
-  // text. It is false for a source or a language that the settings disable.
+  // text. It is false for a source or a language that the settings disable, and for what
+  // the trained silence covers.
   bool Judge(TabCandidate& candidate) const;
 
   // These two read only the source and the features.
   void Accepted(const TabCandidate& candidate);
   void Rejected(const TabCandidate& candidate);
+
+  void SetSilence(TrainedSilence silence);
 
   // `listener` is called after each of those two, and may be empty. It must not call the policy.
   void OnLearning(std::function<void()> listener);

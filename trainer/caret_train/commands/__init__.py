@@ -1,0 +1,1 @@
+"""One module for each command. Its `train(options, run)` gives a Result."""

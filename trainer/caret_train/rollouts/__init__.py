@@ -1,0 +1,1 @@
+"""Episodes, played by Ray actors between Caret's inference server and its gym."""
