@@ -39,10 +39,10 @@ def step(product: Product, given: dict[str, Tensor], offsets: Tensor, dtype: Any
     x, gate_up, down = (given[k].to(dtype).detach().requires_grad_() for k in ["x", "in", "out"])
     gate, up = product(x, gate_up, offsets).chunk(2, dim=1)
     y = product(torch.nn.functional.silu(gate) * up, down, offsets)
-    y.backward(given["dy"].to(dtype))
+    gradients = torch.autograd.grad(y, (x, gate_up, down), given["dy"].to(dtype))
     if y.is_cuda:
         torch.cuda.synchronize()
-    return [y.detach(), x.grad, gate_up.grad, down.grad]
+    return [y.detach(), *gradients]
 
 
 def main() -> int:
@@ -68,8 +68,8 @@ def main() -> int:
 
     # A CPU without instructions for bfloat16 is far quicker in float32.
     rival = torch.bfloat16 if arguments.device == "cuda" else torch.float32
-    ours = GroupedProduct(arguments.library)
-    theirs = (f"{rival}, an expert at a time", pytorch_product)
+    ours: Product = GroupedProduct(arguments.library)
+    theirs: tuple[str, Product] = (f"{rival}, an expert at a time", pytorch_product)
     if arguments.device == "cuda":
         with contextlib.suppress(AttributeError, RuntimeError):  # Not every release has it.
             step(fused_product, given, offsets, rival)

@@ -216,7 +216,8 @@ SearchResult WorktreeIndex::Search(const SearchQuery& query, Progress& progress,
       ChunkCosines cosines;
       if (by_meaning) cosines = meaning.meanings->Cosines(words, meaning.vector);
       if (count.missing() > 0) AverageTheMissing(cosines);
-      return SearchResult{.hits = searcher_.Search(words, query, cosines),
+      const float weight = by_meaning ? meaning.meanings->embedder()->search_weight() : 1;
+      return SearchResult{.hits = searcher_.Search(words, query, cosines, weight),
                           .chunks = count.chunks,
                           .embedded_chunks = by_meaning ? count.chunks : count.embedded,
                           .unread_files = words.uncovered().size(),

@@ -34,6 +34,9 @@ class Embedder {
   // Equal on any machine for embedders whose vectors may be compared. It holds no secret.
   virtual std::string identity() const = 0;
 
+  // How much more a search should heed it than it does an untrained one.
+  virtual float search_weight() const { return 1; }
+
   // Any bytes will do, and a text past the model's length is cut. A text's vector does not depend
   // on the others. Throws kInterrupted once `stop` is set.
   virtual Embeddings Embed(std::span<const std::string_view> texts, TextUse use,

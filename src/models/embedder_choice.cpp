@@ -4,6 +4,7 @@
 #include "engine/embedding/folder.h"
 #include "models/local_embedder.h"
 #include "models/model_choice.h"
+#include "models/model_notes.h"
 #include "models/remote/api.h"
 #include "models/remote/endpoint.h"
 #include "models/remote/remote_embedder.h"
@@ -34,7 +35,10 @@ EmbedderChoice RemoteChoice(const RemoteSpec& spec) {
 // The check takes no time, and the user hears of a wrong model from the command, not a daemon.
 EmbedderChoice LocalChoice(const ChosenModel& chosen) {
   ReadEmbeddingFolder(chosen.path, chosen.from_hub ? fs::path("hf:" + chosen.name) : chosen.path);
-  return {.name = chosen.name, .path = fs::absolute(chosen.path).lexically_normal()};
+  const fs::path path = fs::absolute(chosen.path).lexically_normal();
+  // A trained model's name passes to a better one, which a running daemon must then load.
+  const bool is_trained = path.native().starts_with(fs::absolute(TrainedModelPath("")).native());
+  return {.name = chosen.name, .path = is_trained ? fs::canonical(path) : path};
 }
 
 EmbedderChoice Choose(const std::optional<ModelSpec>& asked, Progress& progress) {

@@ -1,6 +1,18 @@
 #include "models/local_embedder.h"
 
+#include <algorithm>
+#include <cstdlib>
+
+#include "models/model_notes.h"
+
 namespace caret {
+
+LocalEmbedder::LocalEmbedder(std::string name, const std::filesystem::path& folder,
+                             Quantization quantization, Progress& progress)
+    : name_(std::move(name)), model_(folder, quantization, progress) {
+  const float noted = std::strtof(TrainersNote(folder, "search_weight").c_str(), nullptr);
+  search_weight_ = noted > 0 ? std::min(noted, 10.0F) : 1;
+}
 
 Embeddings LocalEmbedder::Embed(std::span<const std::string_view> texts, TextUse use,
                                 const std::stop_token& stop) {

@@ -10,11 +10,11 @@ class LocalEmbedder : public Embedder {
  public:
   // Throws as LoadWeights() does.
   LocalEmbedder(std::string name, const std::filesystem::path& folder, Quantization quantization,
-                Progress& progress)
-      : name_(std::move(name)), model_(folder, quantization, progress) {}
+                Progress& progress);
 
   std::string name() const override { return name_; }
   std::string identity() const override { return model_.identity(); }
+  float search_weight() const override { return search_weight_; }
   Embeddings Embed(std::span<const std::string_view> texts, TextUse use,
                    const std::stop_token& stop) override;
 
@@ -23,6 +23,7 @@ class LocalEmbedder : public Embedder {
  private:
   std::string name_;
   EmbeddingModel model_;
+  float search_weight_;
 };
 
 }  // namespace caret

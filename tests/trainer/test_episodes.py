@@ -6,17 +6,15 @@ import signal
 import subprocess
 import sys
 from collections import defaultdict
-from pathlib import Path
 
 import psutil
 import pytest
 import ray
 import torch
 from caret_train import Adapt, Reward, Rl, TrainingError, resume
-from caret_train.commands import reward, rl
+from caret_train.commands import rl
 from caret_train.data.demonstrations import play_demonstrations
-from caret_train.models.language import LanguageModel, Sample
-from caret_train.models.marking import Marker
+from caret_train.models.language import Sample
 from caret_train.rollouts.episode import Order, Turn
 from caret_train.rollouts.fleet import NAMESPACE, open_fleet
 from caret_train.rollouts.sampler import Weights

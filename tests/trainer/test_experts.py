@@ -21,6 +21,10 @@ def sampled(name, flags):
             sampler.complete("/v1/completions", body | {"return_routed_experts": asks}, Weights(0))
             for asks in (False, True)
         )
+        with pytest.raises(TrainingError, match="one prompt and one choice"):
+            sampler.complete(
+                "/v1/completions", body | {"return_routed_experts": True, "n": 2}, Weights(0)
+            )
     [choice] = recorded["choices"]
     experts = base64.b64decode(choice.pop("routed_experts"))
     assert plain["choices"] == [choice]

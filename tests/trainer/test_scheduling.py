@@ -1,6 +1,5 @@
 """The pool and the groups, with stand-ins for the actors."""
 
-import time
 from concurrent.futures import Future
 from contextlib import closing
 from queue import SimpleQueue

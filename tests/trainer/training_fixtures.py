@@ -21,7 +21,8 @@ EPISODES = {"tools": "grep", "max_turns": 2, "max_tokens": 8, "workers": 2, "sam
 
 def source(path, step=1):
     return "\n\n".join(
-        f'def count_{thing}(items):\n    """Counts the {thing} that are kept in room {path[0]}."""\n'
+        f"def count_{thing}(items):\n"
+        f'    """Counts the {thing} that are kept in room {path[0]}."""\n'
         f"    total = 0\n    for item in items:\n        if item.size > {size}:\n"
         f"            total = total + {step}\n    return total\n"
         for size, thing in enumerate(THINGS)

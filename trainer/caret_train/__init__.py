@@ -12,6 +12,15 @@ from .gate import Result
 from .options import Adapt, Bugs, Embed, Prefer, Reward, Rl, TabPolicy
 
 __all__ = [
-    *("Adapt", "Bugs", "Embed", "Prefer", "Result", "Reward", "Rl", "TabPolicy"),
-    *("TrainingError", "resume", "train"),
+    "Adapt",
+    "Bugs",
+    "Embed",
+    "Prefer",
+    "Result",
+    "Reward",
+    "Rl",
+    "TabPolicy",
+    "TrainingError",
+    "resume",
+    "train",
 ]

@@ -116,9 +116,10 @@ std::vector<Ranked> Fuse(const Retrieval& found) {
   for (const FoundChunk& chunk : found.chunks) {
     const ChunkRecord& record = chunk.segment->Chunk(chunk.chunk);
     const float above = std::max(0.0F, chunk.cosine - found.mean_cosine);
-    ranked.push_back({&chunk, chunk.segment->Label(record.name), chunk.segment->Label(record.scope),
-                      (best_words > 0 ? chunk.words / best_words : 0) +
-                          (best_cosine > 0 ? rank::kCosine * above / best_cosine : 0)});
+    ranked.push_back(
+        {&chunk, chunk.segment->Label(record.name), chunk.segment->Label(record.scope),
+         (best_words > 0 ? chunk.words / best_words : 0) +
+             (best_cosine > 0 ? rank::kCosine * found.cosine_weight * above / best_cosine : 0)});
   }
   return ranked;
 }

@@ -37,6 +37,7 @@ struct Retrieval {
   std::vector<FoundChunk> chunks;
   std::vector<float> rarities;  // The inverse document frequency of each of the query's terms.
   float mean_cosine = 0;
+  float cosine_weight = 1;  // The embedder's.
 };
 
 Retrieval Retrieve(std::span<const SearchedSegment> segments, const WordQuery& words,

@@ -46,7 +46,7 @@ WordSearcher::WordSearcher(std::filesystem::path root) : impl_(std::make_unique<
 WordSearcher::~WordSearcher() = default;
 
 std::vector<SearchHit> WordSearcher::Search(const Coverage& coverage, const SearchQuery& query,
-                                            const ChunkCosines& cosines) {
+                                            const ChunkCosines& cosines, float cosine_weight) {
   if (query.limit <= 0) return {};
   const auto paths = impl_->paths.For(coverage);
   std::vector<SearchedSegment> segments;
@@ -61,7 +61,9 @@ std::vector<SearchHit> WordSearcher::Search(const Coverage& coverage, const Sear
   Lexicon lexicon;
   ChunkReader reader(impl_->root);
   const WordQuery words = ReadQuery(query.text, lexicon);
-  return RankChunks(Retrieve(segments, words, query), words, query.limit, lexicon, reader);
+  Retrieval found = Retrieve(segments, words, query);
+  found.cosine_weight = cosine_weight;
+  return RankChunks(found, words, query.limit, lexicon, reader);
 }
 
 std::vector<SymbolHit> WordSearcher::Definitions(const Coverage& coverage,

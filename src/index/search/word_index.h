@@ -45,7 +45,7 @@ class WordSearcher {
 
   // The answer depends on the worktree's files alone, not on how segments happen to divide them.
   std::vector<SearchHit> Search(const Coverage& coverage, const SearchQuery& query,
-                                const ChunkCosines& cosines);
+                                const ChunkCosines& cosines, float cosine_weight = 1);
   std::vector<SymbolHit> Definitions(const Coverage& coverage, const SymbolQuery& query);
 
  private:

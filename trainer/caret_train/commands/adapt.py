@@ -88,7 +88,7 @@ def exact_lines(tokenizer: Tokenizer, sample: Sample, hits: Tensor) -> list[bool
 
 
 def measure(model: LanguageModel, lessons: Sequence[Lesson], tab_format: str) -> gate.Measurement:
-    """A lesson's score is the log-probability of its answers, which any tokenizer can be held to."""
+    """A lesson's score is its answers' log-probability, which holds across tokenizers."""
     encoded = encode_lessons(model, lessons, tab_format and next_edit_format(model.folder))
     samples = [sample for lesson in encoded for sample in lesson]
     if not samples:
@@ -135,7 +135,7 @@ def train(options: Adapt, run: Run) -> gate.Result:
     learner.fit_examples(encoded, options.batch, partial(imitation_losses, model))
     has_edits = any(each.examples[0].content["kind"] == "next_edit" for each in training)
     notes = {"tab_model": TAB_MODELS[tab_format]} if has_edits else {}
-    made = learner.new_model_folder(partial(model.save, **notes))
+    made = learner.new_model_folder(partial(model.save, notes=notes))
     del model, learner
     return gate.decide(
         run,

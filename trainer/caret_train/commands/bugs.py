@@ -99,7 +99,7 @@ def suspicions(marker: Marker, texts: Sequence[str]) -> list[float]:
     if not marker.is_trained:
         scores = marker.model.score_all([Sample(each[:1], each[1:]) for each in sequences])
         return [-float(logprobs.mean()) for logprobs, _ in scores]
-    highest = {}
+    highest: dict[int, Tensor] = {}
     with torch.no_grad():
         for some in in_passes(sequences, lambda each: [each], 2 * MOST_TOKENS):
             highest.update(zip(map(id, some), marker.marks(some), strict=True))

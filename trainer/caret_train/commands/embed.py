@@ -56,9 +56,7 @@ def train(options: Embed, run: Run) -> gate.Result:
     advice = "They come from functions' documentation, from commits and from the agent's searches."
     gate.need_both_splits("pairs", len(training) * (len(training) > 1), len(held_out), advice)
     sources = Counter(pair.source for pair in training)
-    say(
-        f"Training on pairs: {', '.join(f'{count} from {name}' for name, count in sources.items())}."
-    )
+    say("Training on pairs: " + ", ".join(f"{n} from {name}" for name, n in sources.items()) + ".")
     training.sort(key=lambda pair: pair.path)
     size = min(NEIGHBOURS, options.batch)
     clusters = [training[at : at + size] for at in range(0, len(training), size)]

@@ -42,7 +42,7 @@ def conversation_after(episode: Episode, index: int) -> list[Json] | None:
 
 
 def label_steps(run: Run, options: Reward, policy: str) -> list[Json]:
-    """For each task: `is_held_out`, `paths`, and `steps`, each with its `messages` and its `success`."""
+    """For each task: `is_held_out`, `paths`, and `steps`, which have `messages` and `success`."""
     training, held_out = read_tasks(run, options)
     gate.need_both_splits("tasks", len(training), len(held_out), "'caret gym make' makes more.")
     splits = {task["id"]: task["split"] for task in training[: options.episodes] + held_out}

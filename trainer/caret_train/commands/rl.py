@@ -39,7 +39,7 @@ def advantages(
 ) -> list[tuple[Turn, float]]:
     """Each turn gets its episode's reward, less the group's mean.
 
-    Dividing by their spread too would blow up the small differences among episodes that all succeed.
+    Dividing by their spread too would blow up the small differences where all succeed.
     """
     credited = []
     for group in groups:

@@ -13,7 +13,8 @@ MOST_BYTES = 200_000
 MOST_LINES = 3000  # Comparing them may take quadratic time.
 # History may hold a key that today's file has lost.
 SECRET = re.compile(
-    r"""(key|secret|token|passw(or)?d)\w{0,40}["']?\s{0,9}[:=]+\s{0,9}["'](?=\S{0,99}\d)\S{8}|PRIVATE KEY-""",
+    r"""(key|secret|token|passw(or)?d)\w{0,40}["']?\s{0,9}[:=]+"""
+    r"""\s{0,9}["'](?=\S{0,99}\d)\S{8}|PRIVATE KEY-""",
     re.IGNORECASE,
 )
 GIT = ("git", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "--no-pager")

@@ -10,7 +10,6 @@ from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 
-from .. import caret
 from ..caret import Json
 from ..errors import TrainingError
 from ..options import Prefer

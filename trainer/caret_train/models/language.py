@@ -123,7 +123,7 @@ class LanguageModel:
 
     def score_all(self, samples: Sequence[Sample]) -> list[tuple[Tensor, Tensor]]:
         """The same for any number, with no gradient."""
-        scores = {}
+        scores: dict[int, tuple[Tensor, Tensor]] = {}
         with torch.no_grad():
             for some in self.passes(samples):
                 scores.update(zip(map(id, some), self.score(some), strict=True))
@@ -151,10 +151,10 @@ class LanguageModel:
         self.network = adapted.merge_and_unload()
         self.config = self.network.config
 
-    def save(self, folder: Path, **notes: str) -> None:
+    def save(self, folder: Path, notes: dict[str, str] | None = None) -> None:
         """As float16, where bfloat16 would round most of a small change away."""
         self.merge()
-        self.config.caret = getattr(self.config, "caret", {}) | notes
+        self.config.caret = getattr(self.config, "caret", {}) | (notes or {})
         largest = max(float(each.detach().abs().max()) for each in self.network.parameters())
         self.network.to(
             torch.float16 if largest < torch.finfo(torch.float16).max else torch.float32
@@ -200,7 +200,7 @@ def _fused_lora(layer: Any, x: Tensor) -> Tensor:
     rows = x.flatten(0, -2)
     low, up = layer.lora_A["default"](rows), layer.lora_B["default"].weight
     y: Tensor = layer.base_layer(rows).addmm_(low * layer.scaling["default"], up.T)
-    return y.unflatten(0, x.shape[:-1])
+    return y.view(*x.shape[:-1], -1)
 
 
 def _recomputed(function: Any) -> Any:

@@ -34,4 +34,4 @@ class Marker:
         rows[1] = -rows[0]
         output.weight = torch.nn.Parameter(rows)
         self.model.config.tie_word_embeddings = False
-        self.model.save(folder, marks=self._kind)
+        self.model.save(folder, {"marks": self._kind})

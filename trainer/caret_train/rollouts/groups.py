@@ -1,10 +1,12 @@
 """Keeps groups of episodes under way, so that workers go on while the trainer takes its step."""
 
+import queue
 import random
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from ..errors import TrainingError
@@ -41,10 +43,13 @@ class Groups:
         self._first_step = first_step
         self._chance = random.Random(f"{options.seed} {first_step}")
         self._ordered = 0
-        self._under_way: list[tuple[int, list[Future[Episode]]]] = []  # With the version then.
+        # By its number, each group with the version at its start.
+        self._under_way: dict[int, tuple[int, list[Future[Episode]]]] = {}
+        self._ends: queue.SimpleQueue[int] = queue.SimpleQueue()  # A group for each episode.
+        self._ended = Counter[int]()
 
     def take(self, version: int) -> Batch:
-        """The first groups to end. `version` is the trainer's, and the samplers have been sent it."""
+        """The first groups to end. The samplers have been sent `version`."""
         options = self._options
         batch = Batch([], [], Counter())
         error = None
@@ -75,13 +80,13 @@ class Groups:
         return batch
 
     def close(self) -> None:
-        for future in (each for _, futures in self._under_way for each in futures):
+        for future in (each for _, futures in self._under_way.values() for each in futures):
             future.cancel()
 
     def _top_up(self, version: int, wanted: int) -> None:
         """With as many more as later steps can use. One that is too old by now takes no place."""
         options = self._options
-        fresh = sum(began >= version - options.staleness for began, _ in self._under_way)
+        fresh = sum(began >= version - options.staleness for began, _ in self._under_way.values())
         for _ in range(wanted + options.staleness * options.batch - fresh):
             self._unplayed = self._unplayed or self._chance.sample(self._tasks, len(self._tasks))
             task = self._unplayed.pop()
@@ -91,14 +96,22 @@ class Groups:
                 Order(f"{name}.{each}", task, self._chance.getrandbits(40), wants_tokens=True)
                 for each in range(options.group)
             ]
-            self._under_way.append((version, [self._player.play(order) for order in orders]))
+            futures = [self._player.play(order) for order in orders]
+            self._under_way[self._ordered] = version, futures
+            for future in futures:
+                future.add_done_callback(partial(self._note_end, self._ordered))
+
+    def _note_end(self, group: int, _: Future[Episode]) -> None:
+        self._ends.put(group)
 
     def _next_to_end(self) -> list[Future[Episode]]:
         while True:
-            unfinished = []
-            for place, (_, futures) in enumerate(self._under_way):
-                if not (own := [each for each in futures if not each.done()]):
-                    return self._under_way.pop(place)[1]
-                unfinished += own
-            if not wait(unfinished, SILENT_SECONDS, FIRST_COMPLETED).done:
+            try:
+                group = self._ends.get(timeout=SILENT_SECONDS)
+            except queue.Empty:
                 say(f"No episode has ended for {SILENT_SECONDS} s. Has the cluster lost a node?")
+                continue
+            self._ended[group] += 1
+            if self._ended[group] == self._options.group:
+                del self._ended[group]
+                return self._under_way.pop(group)[1]

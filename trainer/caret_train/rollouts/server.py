@@ -48,7 +48,9 @@ class Server:
         connection = HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_SECONDS)
         headers = {"Authorization": f"Bearer {key or self.key}"}
         try:
-            connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
+            connection.request(
+                "POST" if body else "GET", path, json.dumps(body) if body else None, headers
+            )
             response = connection.getresponse()
             reply: Json = json.loads(response.read())
         except (OSError, HTTPException, ValueError) as error:
