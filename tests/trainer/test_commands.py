@@ -3,8 +3,10 @@
 import json
 import os
 import random
+import re
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -136,6 +138,15 @@ def test_review_ranks_hunks_with_the_detector(project, provider, base):
     assert len(project.caret(*review, "--rank-with=none")) == 1
 
 
+def test_a_mutant_is_not_given_away_by_where_it_is_cut(project, monkeypatch):
+    monkeypatch.setattr(
+        bugs, "tokens_of", lambda _, texts: [re.findall(r"\n *|.", each) for each in texts]
+    )
+    case = bugs.Case(False, "if a:\n  b\n", ["if c:\n"], ["  b\n"])
+    [[_, mutant]] = bugs.encode_cases(SimpleNamespace(context=100), [case])
+    assert mutant == [*"if c:", "\n  "]
+
+
 def test_the_detector_learns_to_tell_mutants_from_sound_code(project):
     result = project.train(Bugs(model=TINY, steps=60, rank=0, rate=0.01))
     assert result.won and result.after["auc"] > 0.75
@@ -164,3 +175,17 @@ def test_caret_gives_a_trained_embedder_the_trainers_vectors(project, base):
         embedder.prompts = {}
         torch.testing.assert_close(embedder.passages(texts), vectors, atol=2e-3, rtol=0)
     assert not torch.allclose(old, new, atol=2e-3)
+
+
+def test_a_search_heeds_a_trained_encoder_more(project):
+    base = ROOT / "tests/fixtures/embedders/bert-mean"
+    model = project.train(Embed(model=str(base), steps=2)).path
+
+    def best_score():
+        project.caret("index", "--model", model)
+        return project.caret("search", "unheard", "--model", model)[0]["score"]
+
+    heeded = best_score()
+    config = Path(model, "config.json")
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"caret": {}}))
+    assert heeded == pytest.approx(2 * best_score(), rel=0.01)

@@ -141,7 +141,6 @@ class Bugs(LanguageOptions):
     """Train a detector on synthetic bugs, for caret review"""
 
     command = "bugs"
-    rate: float = flag(1e-3, "The highest learning rate")
     batch: int = flag(4, "Functions in a step", least=1)
 
 

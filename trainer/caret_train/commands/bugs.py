@@ -34,8 +34,8 @@ MOST_MUTANTS = 12
 class Case:
     is_held_out: bool
     sound: str
-    starts: list[str]  # Of its mutants.
-    mutant: str  # The first of them, whole.
+    starts: list[str]  # Of its mutants, to the end of the changed line.
+    sequels: list[str]  # The next line of each.
 
 
 def cases_of(file: SourceFile) -> Iterator[Case]:
@@ -47,17 +47,18 @@ def cases_of(file: SourceFile) -> Iterator[Case]:
         own = [each for each in file.mutations[first:last] if each[1] <= function.end]
         if not own or function.end - function.begin > MOST_BYTES:
             continue
-        starts, mutants = [], []
+        starts, sequels = [], []
         for begin, end, text in chance.sample(own, min(len(own), MOST_MUTANTS)):
             head = file.data[function.begin : begin].decode() + text
             tail = file.data[end : function.end].decode() + "\n"
             if not text and not head[head.rfind("\n") + 1 :].strip() and tail.startswith("\n"):
                 # A blank line in a lost statement's place would give it away.
                 head, tail = head[: head.rfind("\n") + 1], tail[1:]
-            starts.append(head + tail[: tail.find("\n") + 1])
-            mutants.append(head + tail)
+            line, _, rest = tail.partition("\n")
+            starts.append(head + line + "\n")
+            sequels.append(rest[: rest.find("\n") + 1])
         sound = file.data[function.begin : function.end].decode() + "\n"
-        yield Case(file.is_held_out, sound, starts, mutants[0])
+        yield Case(file.is_held_out, sound, starts, sequels)
 
 
 def tokens_of(model: LanguageModel, texts: Sequence[str]) -> list[list[int]]:
@@ -67,10 +68,18 @@ def tokens_of(model: LanguageModel, texts: Sequence[str]) -> list[list[int]]:
 
 def encode_cases(model: LanguageModel, cases: Sequence[Case]) -> list[list[list[int]]]:
     """For each, the sound function and then the starts of its mutants."""
-    tokens = iter(tokens_of(model, [text for case in cases for text in (case.sound, *case.starts)]))
+    texts = []
+    for case in cases:
+        texts.append(case.sound)
+        for start, sequel in zip(case.starts, case.sequels, strict=True):
+            texts += [start, start + sequel]
+    tokens = iter(tokens_of(model, texts))
     encoded = []
     for case in cases:
-        sound, *starts = islice(tokens, 1 + len(case.starts))
+        sound, *pairs = islice(tokens, 1 + 2 * len(case.starts))
+        # A text's last token is not the one that it would be if it went on, and a model would
+        # learn to know mutants by that.
+        starts = [whole[: len(cut)] for cut, whole in zip(pairs[::2], pairs[1::2], strict=True)]
         starts = [each for each in starts if shared_length(each, sound) < len(each)]
         if starts and len(sound) <= min(MOST_TOKENS, model.context):
             encoded.append([sound, *starts])
@@ -80,34 +89,56 @@ def encode_cases(model: LanguageModel, cases: Sequence[Case]) -> list[list[list[
 def detection_losses(
     marker: Marker, most_tokens: int, batch: list[list[list[int]]]
 ) -> Iterator[Tensor]:
-    """Some token after a mutation is to be marked, none in sound code, and that above all these."""
+    """A mutant's tokens are to be marked from its change on, above those that they replace, and no
+    token of sound code."""
     for some in in_passes(batch, lambda case: case, most_tokens):
         marks = iter(marker.marks([sequence for case in some for sequence in case]))
         terms = []
         for sound, *starts in some:
-            alarm = next(marks).logsumexp(0)
-            found = torch.stack(
-                [next(marks)[shared_length(each, sound) :].logsumexp(0) for each in starts]
-            )
-            terms.append(softplus(alarm) + softplus(-found).mean() + softplus(alarm - found).mean())
+            calm = next(marks)
+            terms.append(softplus(calm).mean())
+            for start in starts:
+                at = min(shared_length(start, sound), len(sound) - 1)
+                alarm = next(marks)[at:]
+                lead = alarm.logsumexp(0) - calm[at : len(start)].logsumexp(0)
+                terms.append((softplus(-alarm).mean() + softplus(-lead)) / len(starts))
         yield torch.stack(terms).sum() / len(batch)
 
 
-def suspicions(marker: Marker, texts: Sequence[str]) -> list[float]:
-    """The highest mark in each. A model that is not trained for it gives its mean surprise."""
-    sequences = [each[: marker.model.context] for each in tokens_of(marker.model, texts)]
+def suspicions(marker: Marker, texts: Sequence[str], known: Sequence[str] = ()) -> list[float]:
+    """The highest mark in each, past its `known` start, or an untrained model's mean surprise."""
+    model = marker.model
+    sequences = [each[: model.context] for each in tokens_of(model, texts)]
+    heads = tokens_of(model, known or [""] * len(texts))
+    firsts = [
+        min(shared_length(head, each), len(each) - 1)
+        for head, each in zip(heads, sequences, strict=True)
+    ]
     if not marker.is_trained:
-        scores = marker.model.score_all([Sample(each[:1], each[1:]) for each in sequences])
-        return [-float(logprobs.mean()) for logprobs, _ in scores]
-    highest: dict[int, Tensor] = {}
+        samples = [
+            Sample(each[: at or 1], each[at or 1 :])
+            for each, at in zip(sequences, firsts, strict=True)
+        ]
+        return [-float(logprobs.mean()) for logprobs, _ in model.score_all(samples)]
+    marks: dict[int, Tensor] = {}
     with torch.no_grad():
         for some in in_passes(sequences, lambda each: [each], 2 * MOST_TOKENS):
-            highest.update(zip(map(id, some), marker.marks(some), strict=True))
-    return [float(highest[id(each)].max()) for each in sequences]
+            marks.update(zip(map(id, some), marker.marks(some), strict=True))
+    return [float(marks[id(each)][at:].max()) for each, at in zip(sequences, firsts, strict=True)]
 
 
 def measure(marker: Marker, cases: Sequence[Case]) -> gate.Measurement:
-    found = suspicions(marker, [text for case in cases for text in (case.mutant, case.sound)])
+    """As a review does, it judges only the changed line: a mutant's, and the sound one."""
+    texts, known = [], []
+    for case in cases:
+        start = case.starts[0]
+        head = start[: start.rfind("\n", 0, -1) + 1]
+        texts += [
+            start,
+            "".join(line + "\n" for line in case.sound.split("\n")[: start.count("\n")]),
+        ]
+        known += [head, head]
+    found = suspicions(marker, texts, known)
     return gate.by_ranking(found[::2], found[1::2])
 
 

@@ -142,6 +142,8 @@ class BertEmbedder(Embedder):
         return torch.cat(vectors)[order.argsort()]
 
     def _save_weights(self, folder: Path) -> None:
+        # Once trained, it deserves more of a say beside the words. A static model does not.
+        self._network.config.caret = {"search_weight": "2"}
         self._network.save_pretrained(folder)
 
 
