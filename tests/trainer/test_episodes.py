@@ -187,19 +187,20 @@ def test_best_of_ranks_with_a_model_of_which_steps_succeed(project, cluster, pro
     assert all(step["success"] == ("nowhere" not in str(step["messages"])) for step in steps)
     assert result.won and result.after["auc"] == 1
 
-    def attempt(request):
-        said = "nowhere" if request.body["seed"] % 2 else TRAINING[0]
-        return (
-            said
-            if request.results
-            else Answer(calls=[Call("edit_file", {"path": "new", "sketch": "x\n"})])
-        )
+    def winner(*answers):
+        def attempt(request):
+            making = Answer(calls=[Call("edit_file", {"path": "new", "sketch": "x\n"})])
+            return answers["seed" in request.body] if request.results else making
 
-    provider.script(attempt)
-    flags = ["--best-of=2", "--model=openai:x", "--test=true", "--rank-with=reward"]
-    events = project.caret("agent", "Make a file", *flags, statuses=[0, 1])
-    first, second = (event for event in events if event["type"] == "attempt")
-    assert first["promise"] > second["promise"] and events[-1]["answer"] == TRAINING[0]
+        provider.script(attempt)
+        flags = ["--best-of=2", "--model=openai:x", "--test=true", "--rank-with=reward"]
+        events = project.caret("agent", "Make a file", *flags)
+        first, second = (event for event in events if event["type"] == "attempt")
+        assert first["promise"] > second["promise"]
+        return first["number"], events[-1]["answer"]
+
+    (one, said), (other, said_again) = winner("nowhere", "a.py"), winner("a.py", "nowhere")
+    assert one != other and said == said_again
 
 
 def test_a_job_runs_its_tools_on_the_cluster(project, cluster, provider, monkeypatch):
