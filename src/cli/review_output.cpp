@@ -1,5 +1,6 @@
 #include "cli/review_output.h"
 
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
