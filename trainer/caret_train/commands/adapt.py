@@ -95,14 +95,16 @@ def measure(model: LanguageModel, lessons: Sequence[Lesson], tab_format: str) ->
         raise TrainingError(
             f"{model.folder} can take none of the held-out examples; give another --name"
         )
-    scored = dict(zip(map(id, samples), model.score_all(samples), strict=True))
-    totals = [sum(float(scored[id(each)][0].sum()) for each in lesson) for lesson in encoded]
+    scored = model.score_all(samples)
+    sums = (float(logprobs.sum()) for logprobs, _ in scored)
+    totals = [sum(islice(sums, len(lesson))) for lesson in encoded]
     figures = {"loss": -sum(totals) / sum(len(sample.answer) for sample in samples)}
     tokenizer = Tokenizer.from_file(str(model.folder / "tokenizer.json"))
-    plain = [sample for sample in samples if len(sample.prompt) == 1]
-    if lines := [
-        each for sample in plain for each in exact_lines(tokenizer, sample, scored[id(sample)][1])
-    ]:
+    lines = []
+    for sample, (_, hits) in zip(samples, scored, strict=True):
+        if len(sample.prompt) == 1:
+            lines += exact_lines(tokenizer, sample, hits)
+    if lines:
         figures["exact_lines"] = fmean(lines)
     scores = [
         total if len(own) == len(lesson.examples) else None
